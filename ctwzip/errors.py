@@ -30,5 +30,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f"this needs {error.name}: install the '{extra}' extra (in the checkout: pip install '.[{extra}]')"
+            f"this needs {error.name}: install the '{extra}' extra, as in pip install '.[{extra}]'"
         ) from error

@@ -64,7 +64,7 @@ class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
 
 @cache
 def _fingerprint(filename: str) -> str:
-    """A digest of a module, of the package's modules that it imports at any remove, and of the checks in force."""
+    """A digest of a module, of what it imports from the package at any remove, and of the checks made."""
     digest = hashlib.sha256(repr((numba.__version__, numba.config.BOUNDSCHECK)).encode())
     paths = [Path(filename)]
     for path in paths:
