@@ -1,0 +1,1 @@
+"""Questions that the models answer about sequences, one to a module."""
