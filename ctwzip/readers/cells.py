@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctwzip.errors import InputError
+from ctwzip.readers.batches import Batch, distinct, reals
 from ctwzip.symbols import MAX_ALPHABET, Alphabet, Symbols, alphabet_labels, to_symbols
 
 # Where the cell with this index stands in its file, as in "line 12".
@@ -58,23 +59,23 @@ class NumberCells:
         self._place = place
         self._batches = [np.empty(0)]
 
-    def add(self, cells: Sequence[str]) -> None:
+    def add(self, cells: Batch) -> None:
         try:
-            self._batches.append(np.array(cells, np.float64))
+            self._batches.append(reals(cells))
         except ValueError:
             self._batches.append(self._one_by_one(cells))
 
     def result(self) -> NDArray[np.float64]:
         return np.concatenate(self._batches)
 
-    def _one_by_one(self, cells: Sequence[str]) -> NDArray[np.float64]:
-        texts = list(dict.fromkeys(cells))
-        values = dict(zip(texts, _numbers(texts), strict=True))
-        for text, value in values.items():
-            if value is None:
-                place = self._place(sum(map(len, self._batches)) + cells.index(text))
-                raise InputError(_not_a_number(place, text))
-        return np.array([values[cell] for cell in cells], np.float64)
+    def _one_by_one(self, cells: Batch) -> NDArray[np.float64]:
+        texts, indices = distinct(cells)
+        values = _numbers(texts)
+        if None in values:
+            first = int(np.argmax(np.array([value is None for value in values])[indices]))
+            place = self._place(sum(map(len, self._batches)) + first)
+            raise InputError(_not_a_number(place, texts[indices[first]]))
+        return np.array(values, np.float64)[indices]
 
 
 class LabelCells:
@@ -90,8 +91,9 @@ class LabelCells:
         self._indices: defaultdict[str, int] = defaultdict(count().__next__)
         self._batches = [np.empty(0, np.int32)]
 
-    def add(self, cells: Sequence[str]) -> None:
-        self._batches.append(np.fromiter(map(self._indices.__getitem__, cells), np.int32, len(cells)))
+    def add(self, cells: Batch) -> None:
+        texts, indices = distinct(cells)
+        self._batches.append(np.array([self._indices[text] for text in texts], np.int32)[indices])
         if len(self._indices) > _MAX_TEXTS:
             raise InputError(f"there are over {_MAX_TEXTS:,} different values, so {_NOT_SYMBOLS}")
 
@@ -138,7 +140,8 @@ class LabelCells:
             return self._place(int(np.argmax(codes == code)))
 
         words = [code for code, value in enumerate(_numbers(texts)) if value is None]
-        if words and total >= 10 and counts[words].sum() <= max(1, _STRAY_SHARE * total):
+        words.sort(key=lambda code: counts[code])
+        if words and total >= 10 and counts[words].sum() <= max(1, 2 * _STRAY_SHARE * total):
             raise InputError(f"{place(words[0])}: {texts[words[0]]!r} stands among numbers: {way_out}")
         if punctuated := [code for code in words if looks_numeric(texts[code])]:
             raise InputError(_not_a_number(place(punctuated[0]), texts[punctuated[0]]))

@@ -13,7 +13,7 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 _FASTA_SUFFIXES = (".fasta", ".fa", ".fna", ".faa", ".fas")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _FASTA = re.compile(r"(?:;.*\n)*>.*\n+[A-Za-z*.-]+ *(?:\n|$)")
-_FASTQ = re.compile(r"@.*\n[A-Za-z*.-]+\n\+.*\n")
+_FASTQ = re.compile(r"@.*\n[A-Za-z*.-]+ *\n\+.*\n")
 _LABEL = re.compile(r"""[\["']*[^\s()<>{}=!?]*[^\s()<>{}=!?.:]["'\]]*|.""")
 
 _LONGEST_VALUE = 9  # Longer words of one length are blocks of characters, as in wrapped lines.
@@ -25,8 +25,8 @@ def detect_format(source: Source, real_values: bool) -> str:
     """One of `FORMATS`. What fits none of the others is "bytes"."""
     if source.data.startswith(_NPY_MAGIC):
         return "npy"
-    if source.suffix in _TABLE_SUFFIXES:
-        return "csv" if "\n" in without_comments(source.text).text else "tokens"
+    if source.suffix in _TABLE_SUFFIXES and not _is_one_row_of_data(source.text):
+        return "csv"
     if source.suffix in _FASTA_SUFFIXES:
         return "fasta"
     try:
@@ -43,6 +43,14 @@ def detect_format(source: Source, real_values: bool) -> str:
     if len(text) > SAMPLE_CHARACTERS and len(lines) > TITLE_LINES:
         lines.pop()  # It may be cut short.
     return _format_of_lines(lines, real_values)
+
+
+def _is_one_row_of_data(text: str) -> bool:
+    """Whether a text is a single line, and not a header with nothing under it."""
+    line = without_comments(text).text
+    words = words_of(line[:SAMPLE_CHARACTERS])
+    names = len(set(words)) == len(words) and all(word[0].isalpha() and len(word) < 32 for word in words)
+    return "\n" not in line and not names
 
 
 def _format_of_lines(lines: list[str], real_values: bool) -> str:

@@ -32,6 +32,11 @@ def split_rows(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
+def check_separator(separator: str | None) -> None:
+    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
+        raise InputError(f"a separator is one ASCII character, such as a comma: got {separator!r}")
+
+
 def name_key(name: str) -> str:
     """What is compared of a column's name: not its case, nor the spaces around it."""
     return unicodedata.normalize("NFKC", name).strip().casefold()
@@ -54,6 +59,8 @@ def find_layout(
         top, header = named[0], True
     else:
         top = _first_full_row(cells, width)
+        if width == 1 and len(cells) > 2 and ends[1] > ends[0] + 1 and _is_header(cells[1], cells[2:]):
+            top = 1  # A title, an empty row, and then the header.
         header = _is_header(cells[top], cells[top + 1 :]) if header is None else header
     if not header:
         return Layout(separator, width, None, ends[top] - 1 - "".join(cells[top]).count("\n"))
@@ -80,7 +87,7 @@ def _filled_rows(lines: list[str], separator: str) -> dict[int, list[str]]:
 
 
 def _is_comment(line: str) -> bool:
-    return line.startswith(("# ", "##", "#\n", "sep=")) or not line.strip()
+    return line.startswith(("# ", "##", "#\n", "sep=", "```")) or not line.strip()
 
 
 def _find_separator(lines: list[str]) -> str:

@@ -12,6 +12,7 @@ from ctwzip.errors import InputError
 from ctwzip.readers import text
 from ctwzip.readers.cells import LabelCells, NumberCells, Place
 from ctwzip.readers.detect import detect_format
+from ctwzip.readers.layout import check_separator
 from ctwzip.readers.source import File, Source, load, naming
 from ctwzip.readers.table import Column, Table
 from ctwzip.symbols import Alphabet, Symbols, alphabet_labels, to_symbols
@@ -56,6 +57,7 @@ def read_sequences(
         raise InputError(f"there is no format {format!r}, only {', '.join(FORMATS)}")
     if column is not None and format not in (None, "csv"):
         raise InputError(f"only a table has columns, and the format is given as {format!r}")
+    check_separator(separator)
     source = load(file)
     stated = None if alphabet is None else alphabet_labels(alphabet)
     reader = _Reader(source, stated, bins, bin_width, tuple(missing), header, separator, join_lines)
@@ -100,16 +102,8 @@ class _Reader:
     def tokens(self) -> tuple[Symbols, str]:
         body = text.without_titles(self.source.text, text.words_of, self.header)
         cells = self._cells(lambda index: f"token {index + 1:,}")
-        counts: list[int] = []
-        batch: list[str] = []
-        for tokens in text.token_lines(body.text, self.separator):
-            counts.append(len(tokens))
-            batch += tokens
-            if len(batch) >= text.SAMPLE_CHARACTERS:
-                cells.add(batch)
-                batch = []
-        cells.add(batch)
-        lengths, layout = self._lines(counts, body)
+        counts = text.gather_tokens(body.text, self.separator, cells)
+        lengths, layout = self._lines(counts[counts > 0].tolist(), body)
         return self._from_cells(cells, lengths), f"separated tokens{layout}"
 
     def values(self) -> tuple[Symbols, str]:
@@ -119,10 +113,8 @@ class _Reader:
             filled = [number for number, line in enumerate(body.text.split("\n"), 1) if line.strip()]
             return f"line {body.lines_above + filled[index]:,}"
 
-        cells, count = self._cells(place), 0
-        for batch in text.value_batches(body.text):
-            cells.add(batch)
-            count += len(batch)
+        cells = self._cells(place)
+        count = int(text.gather_tokens(body.text, "\n", cells).sum())
         return self._from_cells(cells, [count]), f"one value a line{_under(body)}"
 
     def table(self, column: Column | None) -> tuple[Symbols, str]:

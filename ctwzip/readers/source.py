@@ -13,14 +13,14 @@ from pathlib import Path, PurePath
 from typing import IO, Any, TypeAlias
 
 import ctwzip
+from ctwzip.archive.layout import MAGIC, SUFFIX
 from ctwzip.errors import FormatError, InputError, LimitError
 
 File: TypeAlias = str | os.PathLike[str] | IO[Any]
 
 MAX_BYTES = 1 << 31
 
-_PIECE_BYTES = 1 << 24
-_PIECE_CHARACTERS = 1 << 16  # Small enough that a piece's cells stay in the cache.
+_PIECE_BYTES = 1 << 28
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 
 
@@ -66,14 +66,9 @@ def naming(name: str) -> Iterator[None]:
 
 def lines_of(text: str) -> Iterator[str]:
     """Each line with its end, without splitting the whole text first."""
-    return pieces_of(text, 0)
-
-
-def pieces_of(text: str, least: int = _PIECE_CHARACTERS) -> Iterator[str]:
-    """A text in pieces of whole lines."""
     start = 0
     while start < len(text):
-        end = text.find("\n", start + least) + 1 or len(text)
+        end = text.find("\n", start) + 1 or len(text)
         yield text[start:end]
         start = end
 
@@ -88,16 +83,18 @@ def _load(name: str, stream: IO[Any]) -> Source:
                 return Source(name, _read_all(gzip.GzipFile(fileobj=BytesIO(data))), inner_suffix, "gzip")
             except (EOFError, zlib.error, gzip.BadGzipFile) as error:
                 raise InputError(f"the gzip data is damaged or cut short ({error})") from None
-        if path.suffix == ".ctw":
+        if data.startswith(MAGIC) or path.suffix == SUFFIX:
             with ctwzip.open(BytesIO(data)) as unpacked:
                 return Source(name, _read_all(unpacked), inner_suffix, "ctwzip")
     return Source(name, data, path.suffix)
 
 
 def _read_all(stream: IO[Any] | BufferedIOBase) -> bytes:
-    content = BytesIO()
+    pieces: list[bytes] = []
+    size = 0
     while piece := stream.read(_PIECE_BYTES):
-        content.write(piece.encode() if isinstance(piece, str) else piece)
-        if content.tell() > MAX_BYTES:
+        pieces.append(piece.encode() if isinstance(piece, str) else piece)
+        size += len(pieces[-1])
+        if size > MAX_BYTES:
             raise LimitError(f"the content is larger than the limit of {MAX_BYTES >> 30} GiB")
-    return content.getvalue()
+    return b"".join(pieces)

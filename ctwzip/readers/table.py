@@ -12,16 +12,18 @@ from numpy.typing import NDArray
 
 from ctwzip.binning import Bins
 from ctwzip.errors import InputError
+from ctwzip.readers.batches import Batch, cut_columns, pieces_of
 from ctwzip.readers.cells import LabelCells, NumberCells
-from ctwzip.readers.layout import SEPARATORS, find_layout, name_key, split_rows
-from ctwzip.readers.source import File, Source, lines_of, load, naming, pieces_of
+from ctwzip.readers.layout import SEPARATORS, check_separator, find_layout, name_key, split_rows
+from ctwzip.readers.source import File, Source, lines_of, load, naming
 from ctwzip.symbols import Alphabet, Symbols, to_symbols
 
 # A column's name, in any letter case, or its number, counted from 1.
 Column = str | int
 Cells = TypeVar("Cells", LabelCells, NumberCells)
 
-_BATCH_ROWS = 512  # Few enough that the garbage collector never has to look at them.
+_BATCH_ROWS = 4096
+_ENDING_CHARACTERS = 1 << 20
 
 
 def read_table(
@@ -49,13 +51,14 @@ class Table:
     ) -> None:
         self.name = source.name
         self._packing = source.packing
-        if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
-            raise InputError(f"a separator is one character, such as a comma: got {separator!r}")
+        check_separator(separator)
         with naming(self.name):
             wanted = [column for column in columns if isinstance(column, str) and not column.isdecimal()]
             self._layout = layout = find_layout(source.text, wanted, header, separator)
         above = sum(map(len, islice(lines_of(source.text), layout.lines_above_data)))
-        self._body = source.text[above:].rstrip("\n") + "\n"
+        ending = source.text[max(above, len(source.text) - _ENDING_CHARACTERS) :]
+        spare = len(ending) - len(ending.rstrip("\n").removesuffix("\n```"))  # Empty rows, or a code fence.
+        self._body = source.text[above : len(source.text) - spare] + "\n"
         names = layout.names or ("",) * layout.width
         while len(names) > 1 and layout.names and not names[-1]:  # Each row ends in a separator.
             names = names[:-1]
@@ -116,39 +119,28 @@ class Table:
             return [cells.result() for cells in self._gather(indices, empty)]
 
     def _gather(self, indices: Sequence[int], gatherers: list[Cells]) -> list[Cells]:
-        rows = 0
-        for cells, stride in self._batches():
-            rows += len(cells) // stride
-            for index, gatherer in zip(indices, gatherers, strict=True):
-                gatherer.add(cells[index::stride])
-        if not rows:
+        if self._body.isspace():
             raise InputError("there are no rows of data under the header")
+        for batches in self._batches(indices):
+            for batch, gatherer in zip(batches, gatherers, strict=True):
+                gatherer.add(batch)
         return gatherers
 
-    def _batches(self) -> Iterator[tuple[list[str], int]]:
-        """The cells of some rows end to end, and the distance from one row to the next."""
-        separator, width = self._layout.separator, self._layout.width
+    def _batches(self, indices: Sequence[int]) -> Iterator[list[Batch]]:
+        """The cells of these columns, some rows at a time. The csv module reads what is not regular."""
         first_line = self._layout.lines_above_data
         pieces = pieces_of(self._body)
         for piece in pieces:
-            if '"' in piece:  # From here on a line may end inside a cell.
-                lines = chain.from_iterable(map(StringIO, chain([piece], pieces)))
-                yield from self._parsed_batches(lines, first_line)
-                return
-            # Regular rows, the usual case, are cut several times faster than the csv module cuts them.
-            count = piece.count("\n")
-            cells = piece.replace("\n", f"{separator}\n{separator}").split(separator)[:-1]
-            regular = len(cells) == count * (width + 1) and cells[width :: width + 1].count("\n") == count
-            if regular and (width == 1 or all(map(str.strip, set(cells[:: width + 1])))):
-                yield cells, width + 1
+            if batches := cut_columns(piece, self._layout.separator, self._layout.width, indices):
+                yield batches
+                first_line += len(batches[0])
             else:
-                yield from self._parsed_batches(StringIO(piece), first_line)
-            first_line += count
-
-    def _parsed_batches(self, lines: Iterator[str], first_line: int) -> Iterator[tuple[list[str], int]]:
-        rows = (row for _, row in self._rows(lines, first_line))
-        while cells := list(chain.from_iterable(islice(rows, _BATCH_ROWS))):
-            yield cells, self._layout.width
+                rest = chain([piece], pieces) if '"' in piece else [piece]  # A cell may run on past its end.
+                rows = self._rows(chain.from_iterable(map(StringIO, rest)), first_line)
+                picked = (row[index] for _, row in rows for index in indices)
+                while cells := list(islice(picked, _BATCH_ROWS * len(indices))):
+                    yield [cells[start :: len(indices)] for start in range(len(indices))]
+                first_line += piece.count("\n")
 
     def _rows(self, lines: Iterator[str], first_line: int) -> Iterator[tuple[int, list[str]]]:
         """Each row of data, after its line's number. Only in a table of one column is a blank row a value."""

@@ -1,20 +1,23 @@
 """Sequences that are written out as text: characters, tokens, one value a line, FASTA and FASTQ."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ctwzip.errors import InputError
-from ctwzip.readers.cells import MISSING, looks_numeric
-from ctwzip.readers.source import lines_of, pieces_of
+from ctwzip.readers.batches import cut_tokens, pieces_of
+from ctwzip.readers.cells import MISSING, LabelCells, NumberCells, looks_numeric
+from ctwzip.readers.source import lines_of
 
 SAMPLE_CHARACTERS = 1 << 16  # How much of a file is looked at to tell its format and its titles.
 TITLE_LINES = 10
 
 _WIDEST_WRAP = 200  # Equal lines that are longer than this are trials.
+_BLANKS_AT_LINE_END = re.compile(r"(?<![ \t])[ \t]+(?=\n)")
 _WORD = re.compile(r"[^\s,;]+")
 _COMMENTS = re.compile(r"(?:[ \t]*\n|#(?:[ \t].*|#+ .*|[^\W\d][^#\n]*)?\n|```\w*\n)*")
 
@@ -85,25 +88,23 @@ def character_lines(text: str) -> list[str]:
     return list(filter(None, lines))
 
 
-def token_lines(text: str, separator: str | None) -> Iterator[list[str]]:
-    """The tokens of each line that has any. A list's brackets and quotes are not part of them."""
+def gather_tokens(text: str, separator: str | None, cells: LabelCells | NumberCells) -> NDArray[np.int32]:
+    """Add the tokens to `cells`, and count those of each line. A list's brackets and quotes are dropped."""
     if text.startswith("[") and text.endswith("]"):
         text = text.replace("[", "").replace("]", "")
     if (quote := text.lstrip()[:1]) in ("'", '"'):
-        text = text.replace(quote, "")
-    separator = separator or next((mark for mark in ";,\t" if mark in text[:SAMPLE_CHARACTERS]), None)
-    for line in lines_of(text):
-        if line := line.strip().removesuffix(separator or ""):
-            yield line.split(None if separator == " " else separator)
-
-
-def value_batches(text: str) -> Iterator[list[str]]:
-    """The lines that hold anything, some thousands at a time."""
-    for piece in pieces_of(text):
-        if '"' in piece:
-            piece = piece.replace('""', "NA").replace('"', "")
-        plain = piece.isascii() and " " not in piece and "\t" not in piece
-        yield piece.split() if plain else list(filter(str.strip, piece.split("\n")))
+        text = text.replace(2 * quote, "NA").replace(quote, "")
+    separator = separator or next((mark for mark in ";,\t" if mark in text[:SAMPLE_CHARACTERS]), " ")
+    counts, begun = [], 0  # `begun` tokens of the current line were in earlier pieces.
+    for piece in pieces_of(text + "\n", separator + "\n"):
+        if separator != " " and any(blank in piece and f"{blank}\n" in piece for blank in " \t"):
+            piece = _BLANKS_AT_LINE_END.sub("", piece)
+        batch, before_line_ends = cut_tokens(piece, separator)
+        cells.add(batch)
+        steps = np.diff(before_line_ends, prepend=-begun, append=len(batch))
+        counts.append(steps[:-1].astype(np.int32))
+        begun = int(steps[-1])
+    return np.concatenate(counts)
 
 
 def is_wrapped(counts: Sequence[int], text: str) -> bool:
