@@ -50,7 +50,7 @@ def bin_values(values: Any, edges: tuple[float, ...]) -> NDArray[Any]:
 
 
 def count_events(times: Any, width: Any) -> NDArray[np.unsignedinteger]:
-    """The number of events in each bin, from the first event's bin to the last's. Edges are multiples of `width`."""
+    """The events in each bin, from the first event to the last. Edges are multiples of `width`."""
     if isinstance(width, timedelta | np.timedelta64):
         times, width = _microseconds(times), np.timedelta64(width) / np.timedelta64(1, "us")
     if not isinstance(width, int | float | np.number) or not 0 < width < np.inf:

@@ -1,0 +1,138 @@
+"""The second half of a bulk fit: one sweep over the sorted windows writes every node, children first."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctwzip.jit import kernel, step
+from ctwzip.tree.nodes import ENTRY, NO_CHILD, ROOT, SLICE, Tree, edge_symbol, row, wants_full_row
+from ctwzip.tree.windows import INDEX_MASK, Contexts, shared_bits
+
+_STATE = np.dtype([(name, np.int64) for name in ("read", "shared", "open", "waiting")])
+
+
+class Sweep(NamedTuple):
+    """Neighbours in the sorted order part at some depth. That opens a node there, and closes all deeper ones."""
+
+    state: Any  # Items read; the depth that the last shares with the next; the sizes of the two stacks.
+    open: NDArray[np.int64]  # A stack of (depth, where the node's children start in `waiting`).
+    waiting: NDArray[np.int32]  # A stack of the nodes whose parent is still open.
+    draft: NDArray[Any]  # The row being gathered, indexed by symbol. `symbol` is 1 where it is listed.
+    listed: NDArray[np.int32]  # The symbols of the draft, in the order of their arrival.
+
+    @classmethod
+    def start(cls, tree: Tree, items: int) -> "Sweep":
+        stack = np.zeros((tree.depth + 3, 2), np.int64)
+        stack[0, 0] = -1  # Nothing closes this.
+        state = np.array([(0, tree.depth, 2 if tree.depth else 1, 0)], _STATE)[0]
+        waiting = np.empty(min(items, tree.depth * tree.width) + 1, np.int32)
+        return cls(state, stack, waiting, np.zeros(tree.width, ENTRY), np.empty(tree.width + 1, np.int32))
+
+
+@step
+def _note(sweep: Sweep, size: int, symbol: int, count: int) -> int:
+    """Add to the draft, and return its new size."""
+    entry = sweep.draft[np.uint64(symbol)]
+    sweep.listed[np.uint64(size)] = symbol
+    size += 1 - entry.symbol
+    entry.symbol = 1
+    entry.count += count
+    return size
+
+
+@step
+def _order_listed(tree: Tree, sweep: Sweep, size: int) -> None:
+    if size * size > 4 * tree.width:
+        place = 0
+        for symbol in range(tree.width):
+            sweep.listed[place] = symbol
+            place += sweep.draft[symbol].symbol
+        return
+    for done in range(1, size):
+        symbol, place = sweep.listed[done], done
+        while place and sweep.listed[place - 1] > symbol:
+            sweep.listed[place] = sweep.listed[place - 1]
+            place -= 1
+        sweep.listed[place] = symbol
+
+
+@step
+def _write_node(tree: Tree, sweep: Sweep, size: int, depth: int, position: int) -> int:
+    """Turn the draft into a node, and clear it."""
+    full = wants_full_row(tree, size)
+    if full:
+        size = tree.width
+    elif size > 1:
+        _order_listed(tree, sweep, size)
+    start, total = tree.used[1], 0
+    for place in range(size):
+        symbol = place if full else sweep.listed[place]
+        drafted, entry = sweep.draft[np.uint64(symbol)], tree.entries[np.uint64(start + place)]
+        entry.symbol, entry.count, entry.child = symbol, drafted.count, drafted.child
+        total += drafted.count
+        drafted.symbol, drafted.count, drafted.child = 0, 0, NO_CHILD
+    node = tree.used[0] if depth else ROOT
+    record = tree.nodes[np.uint64(node)]
+    record.top, record.depth, record.position, record.total = 0, depth, position, total
+    record.start, record.size, record.spare = start, size, 0
+    tree.used[0] += depth > 0
+    tree.used[1] += size
+    return int(node)
+
+
+@step
+def _close_node(tree: Tree, sweep: Sweep, depth: int, first: int, last: int) -> int:
+    """Write the parent of the nodes in waiting[first:last]."""
+    size = 0
+    for child in sweep.waiting[first:last]:
+        tree.nodes[child].top = depth + 1
+        symbol = edge_symbol(tree, child, depth)
+        size = _note(sweep, size, symbol, 0)
+        sweep.draft[symbol].child = child
+        for index in row(tree, child):
+            entry = tree.entries[np.uint64(index)]
+            size = _note(sweep, size, entry.symbol, entry.count)
+    return _write_node(tree, sweep, size, depth, tree.nodes[sweep.waiting[first]].position)
+
+
+@kernel
+def sweep_some(
+    tree: Tree,
+    sweep: Sweep,
+    contexts: Contexts,
+    targets: NDArray[np.uint16],
+    windows: NDArray[Any],
+    items: NDArray[np.int64],
+) -> bool:
+    """Write nodes until a slice is done or the entries may run out. Returns whether the root is written."""
+    state = sweep.state
+    read, shared, opened, waiting = state.read, state.shared, state.open, state.waiting
+    last_entry = min(tree.used[1] + SLICE, len(tree.entries) - tree.width)
+    while tree.used[1] <= last_entry:
+        if sweep.open[opened - 1, 0] > shared:
+            opened -= 1
+            first = sweep.open[opened, 1]
+            node = _close_node(tree, sweep, sweep.open[opened, 0], first, waiting)
+            waiting = first
+        else:
+            size, bits = 0, contexts.context_bits
+            window = windows[items[read] & INDEX_MASK]
+            position = window.position
+            while bits == contexts.context_bits:
+                size = _note(sweep, size, targets[np.uint64(window.position)], window.repeats)
+                read += 1
+                if read == len(items):
+                    break
+                window = windows[items[read] & INDEX_MASK]
+                bits = shared_bits(contexts, position, window.position)
+            shared = bits // contexts.symbol_bits if read < len(items) else -1
+            node = _write_node(tree, sweep, size, tree.depth, position)
+        if node == ROOT:
+            return True
+        sweep.waiting[waiting] = node
+        sweep.open[opened, 0], sweep.open[opened, 1] = shared, waiting
+        opened += sweep.open[opened - 1, 0] < shared
+        waiting += 1
+    state.read, state.shared, state.open, state.waiting = read, shared, opened, waiting
+    return False
