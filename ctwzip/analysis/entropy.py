@@ -1,0 +1,191 @@
+"""The entropy rate of a sequence, from a code length or from the most probable model."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctwzip import bytemodel
+from ctwzip.binning import Bins
+from ctwzip.errors import InputError, LimitError
+from ctwzip.readers import FileSymbols
+from ctwzip.symbols import Alphabet, Symbols, to_symbols
+from ctwzip.tree import ContextTree, choose_depth
+
+CONTEXT_TREE, MAP_TREE, BYTE_MODEL = "context tree", "MAP tree", "byte model"
+
+MIN_SCORED = 10  # With fewer symbols than this, any figure would be the prior's.
+LARGE_ALPHABET = 17  # From this size on the exact tree learns slowly, and the byte model is tried too.
+
+_FIRST_PREFIX = 64
+
+
+@dataclass(frozen=True)
+class EntropyRate:
+    """An estimate, in `bits` for each symbol, and what it rests on."""
+
+    bits: float
+    method: str
+    model: str  # "context tree", "MAP tree" or "byte model".
+    depth: int | None  # None for the byte model.
+    n: int  # The symbols in the data.
+    n_scored: int  # Those that had `depth` symbols before them.
+    missing: int
+    alphabet: tuple[Any, ...]
+
+    @property
+    def nats(self) -> float:
+        return self.bits * math.log(2)
+
+    def __repr__(self) -> str:
+        facts = [f"bits={self.bits:.4f}", f"model={self.model!r}"]
+        facts += [f"depth={self.depth}"] * (self.depth is not None)
+        facts += [f"n={self.n:,}", f"symbols={len(self.alphabet):,}"]
+        facts += [f"missing={self.missing:,}"] * bool(self.missing)
+        return f"{type(self).__name__}({', '.join(facts)})"
+
+
+@dataclass(frozen=True, eq=False)
+class RunningEntropyRate:
+    """`bits[i]` is the mean code length of the first `n[i]` scored symbols. It ends at `final.bits`."""
+
+    n: NDArray[np.int64] = field(repr=False)
+    bits: NDArray[np.float64] = field(repr=False)
+    final: EntropyRate
+
+    @property
+    def nats(self) -> NDArray[np.float64]:
+        return self.bits * math.log(2)
+
+
+def entropy_rate(
+    data: Any,
+    method: str = "ctw",
+    *,
+    depth: int | None = None,
+    beta: float | None = None,
+    alphabet: Alphabet | None = None,
+    bins: Bins | None = None,
+    bin_width: Any = None,
+    executor: Executor | None = None,
+    workers: int | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> EntropyRate:
+    """Estimate the entropy rate of one sequence, or of several from one source.
+
+    The `method` "ctw" is the code length for each symbol, and "map" is the exact rate of the most probable
+    tree. `depth` is chosen from the data unless it is given. Where it is chosen, bytes and large alphabets
+    also go through the byte model, and the lower figure is returned; `progress` is then called with each
+    count of further symbols done. The other arguments are those of `ContextTree` and its `fit`.
+
+    >>> entropy_rate("aab" * 1000)
+    EntropyRate(bits=0.0065, model='context tree', depth=2, n=3,000, symbols=2)
+    """
+    if method not in _ESTIMATORS:
+        raise InputError(f"there is no method {method!r}, only {', '.join(_ESTIMATORS)}")
+    symbols = to_symbols(data, alphabet, bins=bins, bin_width=bin_width)
+    if len(symbols) and len(symbols.alphabet) == 1:
+        return _result(symbols, 0.0, method, CONTEXT_TREE, 0, len(symbols))
+    _require_enough(symbols, 0)
+    tree = ContextTree(choose_depth(symbols, beta) if depth is None else depth, beta)
+    _require_enough(symbols, tree.depth)
+    estimate = _ESTIMATORS[method](tree.fit(symbols, executor=executor, workers=workers), symbols)
+    if depth is None and (suits_byte_model(data) or suits_byte_model(symbols)):
+        bits = _byte_model_bits(symbols, len(symbols), progress)
+        if bits < estimate.bits:
+            return _result(symbols, bits, method, BYTE_MODEL, None, len(symbols))
+    return estimate
+
+
+def running_entropy_rate(data: Any, *, points: int = 200, **options: Any) -> RunningEntropyRate:
+    """The code-length estimate as the data grows, at up to `points` sizes that are evenly spaced in the log.
+
+    `options` are those of `entropy_rate`, and the model is the one that it picks for all the data. The byte
+    model gives a point for each halving of the data.
+
+    >>> running = running_entropy_rate("aab" * 1000, points=3)
+    >>> running.n.tolist(), running.bits.round(2).tolist()
+    ([1, 55, 2998], [1.0, 0.2, 0.01])
+    """
+    if not isinstance(points, int | np.integer) or points < 2:
+        raise InputError(f"the number of points must be a whole number from 2 up, not {points!r}")
+    if options.pop("method", "ctw") != "ctw":
+        raise InputError("the running estimate is a code length: its method is 'ctw'")
+    reading = {name: options.pop(name, None) for name in ("alphabet", "bins", "bin_width")}
+    symbols = to_symbols(data, **reading)
+    final = entropy_rate(data, **reading, **options) if _is_bytes(data) else entropy_rate(symbols, **options)
+    if final.depth is None:
+        halvings = range(min(points, (final.n // _FIRST_PREFIX).bit_length()) - 1, 0, -1)
+        sizes = [final.n >> halving for halving in halvings]
+        bits = [_byte_model_bits(symbols, size, options.get("progress")) for size in sizes]
+        return RunningEntropyRate(np.array([*sizes, final.n]), np.array([*bits, final.bits]), final)
+    counts = np.unique(np.geomspace(1, final.n_scored, points).round().astype(np.int64))
+    lengths = ContextTree(final.depth, options.get("beta"), symbols.alphabet).code_lengths(symbols)
+    return RunningEntropyRate(counts, np.cumsum(lengths[~np.isnan(lengths)])[counts - 1] / counts, final)
+
+
+def suits_byte_model(data: Any) -> bool:
+    """Whether the data is bytes, or `Symbols` of a large alphabet."""
+    return _is_bytes(data) or (isinstance(data, Symbols) and len(data.alphabet) >= LARGE_ALPHABET)
+
+
+def _is_bytes(data: Any) -> bool:
+    return isinstance(data, bytes | bytearray | memoryview) or (
+        isinstance(data, FileSymbols) and data.format == "bytes"
+    )
+
+
+def _from_code_length(tree: ContextTree, symbols: Symbols) -> EntropyRate:
+    return _result(symbols, tree.code_length / tree.n_scored, "ctw", CONTEXT_TREE, tree.depth, tree.n_scored)
+
+
+def _from_map_tree(tree: ContextTree, symbols: Symbols) -> EntropyRate:
+    model = tree.map_tree()
+    try:
+        bits = model.entropy_rate_bits
+    except LimitError:  # Too many states to solve for: the data itself says how often each leaf occurs.
+        laws = model.probabilities
+        bits = float(model.totals @ -(laws * np.log2(laws)).sum(axis=1)) / tree.n_scored
+    return _result(symbols, bits, "map", MAP_TREE, tree.depth, tree.n_scored)
+
+
+# Each method turns a fitted tree into an estimate.
+_ESTIMATORS = {"ctw": _from_code_length, "map": _from_map_tree}
+
+
+def _result(
+    symbols: Symbols, bits: float, method: str, model: str, depth: int | None, n_scored: int
+) -> EntropyRate:
+    return EntropyRate(bits, method, model, depth, len(symbols), n_scored, symbols.missing, symbols.alphabet)
+
+
+def _require_enough(symbols: Symbols, depth: int) -> None:
+    scored = int(np.maximum(np.diff(symbols.bounds) - depth, 0).sum())
+    if scored < MIN_SCORED:
+        which = f" with {depth:,} before them" if depth else ""
+        raise InputError(
+            f"the data is too short to estimate an entropy rate: it takes {MIN_SCORED} symbols{which}, "
+            f"and there are {scored}" + ": give a smaller depth" * bool(depth)
+        )
+
+
+def _byte_model_bits(symbols: Symbols, count: int, progress: Callable[[int], None] | None) -> float:
+    """The byte model's code length for each of the first `count` symbols."""
+    data = _as_bytes(symbols.codes[:count], symbols.alphabet)
+    tick = progress and (lambda done: progress(done * count // len(data)))
+    return bytemodel.code_length(data, tick=tick) / count
+
+
+def _as_bytes(codes: NDArray[Any], alphabet: tuple[Any, ...]) -> NDArray[np.uint8]:
+    """Bytes as they were and characters as UTF-8, which the model is tuned for. Other labels as codes."""
+    if all(type(label) is int and 0 <= label < 256 for label in alphabet):
+        return np.asarray(np.array(alphabet, np.uint8)[codes])
+    if all(isinstance(label, str) and len(label) == 1 for label in alphabet):
+        points = np.array([ord(label) for label in alphabet], "<u4")[codes]
+        text = points.tobytes().decode("utf-32-le", "surrogatepass")
+        return np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8)
+    return codes.astype(codes.dtype.newbyteorder(">")).view(np.uint8)
