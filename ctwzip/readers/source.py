@@ -16,8 +16,6 @@ import ctwzip
 from ctwzip.archive.layout import MAGIC, SUFFIX
 from ctwzip.errors import FormatError, InputError, LimitError
 
-File: TypeAlias = str | os.PathLike[str] | IO[Any]
-
 MAX_BYTES = 1 << 31
 
 _PIECE_BYTES = 1 << 28
@@ -43,8 +41,13 @@ class Source:
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
+File: TypeAlias = str | os.PathLike[str] | IO[Any] | Source
+
+
 def load(file: File) -> Source:
     """Read all of a path, of an open file, or of standard input for "-"."""
+    if isinstance(file, Source):
+        return file
     if file == "-":
         return _load("standard input", sys.stdin.buffer)
     if isinstance(file, str | os.PathLike):

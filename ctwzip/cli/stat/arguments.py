@@ -7,6 +7,7 @@ from typing import Any
 
 from ctwzip.cli.stat.report import listing
 from ctwzip.readers import FORMATS, FileSymbols, read_sequences
+from ctwzip.readers.source import File
 from ctwzip.workers import dask_executor
 
 _READING_OPTIONS = ("column", "alphabet", "bins", "bin_width", "missing", "header", "separator", "join_lines")
@@ -44,7 +45,7 @@ def add_table_options(parser: ArgumentParser) -> None:
     add("--separator", type=_separator, metavar="CHARACTER", help="what parts the cells: a character, or tab")
 
 
-def read_input(options: Namespace, file: str | None = None, **overrides: Any) -> FileSymbols:
+def read_input(options: Namespace, file: File | None = None, **overrides: Any) -> FileSymbols:
     """Read FILE, or another file, as the input options say."""
     chosen = {name: getattr(options, name) for name in ("format", *_READING_OPTIONS)}
     return read_sequences(options.file if file is None else file, **chosen | overrides)

@@ -50,11 +50,13 @@ def facts(values: Mapping[str, object]) -> Iterator[str]:
     return (f"{name:{width}}  {cell(value)}" for name, value in shown.items())
 
 
-def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+def table(
+    header: Sequence[object], rows: Iterable[Sequence[object]], decimals: int | None = None
+) -> Iterator[str]:
     """Aligned columns under a header: numbers to the right, and the rest to the left."""
     values = list(rows)
     numeric = [any(isinstance(row[index], Real) for row in values) for index in range(len(header))]
-    texts = [[cell(value) for value in row] for row in (header, *values)]
+    texts = [[cell(value, decimals) for value in row] for row in (header, *values)]
     widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
     for row in texts:
         gaps = [" " * (width - cell_len(text)) for text, width in zip(row, widths, strict=True)]
@@ -62,13 +64,13 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Iterato
         yield "  ".join(gap + text if right else text + gap for text, gap, right in cells).rstrip()
 
 
-def cell(value: object) -> str:
-    """A value as people read it: thousands apart, and six significant digits."""
+def cell(value: object, decimals: int | None = None) -> str:
+    """A value as people read it: thousands apart, and `decimals` places or else six significant digits."""
     if isinstance(value, bool | np.bool_) or not isinstance(value, Real):
         return "" if value is None else printable(value)
     if isinstance(value, Integral) or 1e6 <= abs(float(value)) < 1e15:
-        return f"{value:,.0f}"
-    return f"{value:,.6g}"
+        return f"{round(value):,}"
+    return f"{value:,.6g}" if decimals is None else f"{value:,.{decimals}f}"
 
 
 def listing(labels: Sequence[object], most: int = 12) -> str:
