@@ -135,7 +135,7 @@ class ContextTree:
     def log_evidence_by_depth(self) -> NDArray[np.float64]:
         """The log evidence that each depth from 0 to `depth` gives to this tree's scored symbols, in nats."""
         state = self.state
-        return evidence_by_depth(state.tree, state.prior, state.scores, state.order)
+        return np.fromiter(evidence_by_depth(state.tree, state.prior, state.scores, state.order), np.float64)
 
     def counts(self, context: Any = ()) -> NDArray[np.int64]:
         """How often each symbol came after a context, which is written most recent symbol first."""

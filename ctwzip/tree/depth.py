@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ctwzip.symbols import to_symbols
 from ctwzip.tree.building import build
-from ctwzip.tree.nodes import MAX_DEPTH, bottom_up, known_context
+from ctwzip.tree.nodes import MAX_DEPTH, ROOT, Tree, bottom_up, known_context
 from ctwzip.tree.prior import check_settings, make_prior
 from ctwzip.tree.weighing import evidence_by_depth, score
 
@@ -22,11 +22,11 @@ _WORTHWHILE = 5e-5
 def choose_depth(
     data: Any, beta: float | None = None, *, limit: int = MAX_DEPTH, tick: Callable[[], object] = lambda: None
 ) -> int:
-    """The least depth whose evidence is as good as any, all depths being compared on the same symbols.
+    """The least depth whose evidence is as good as a deep tree's, on the same scored symbols.
 
-    One deep tree gives the evidence at every depth. It starts at depth 256, or less if that would leave over a
-    quarter of the data as context only, and deepens while its last levels still gain and half the data is
-    scored. Long data is judged by a sample, and gets a margin. `tick` is called between steps.
+    The deep tree has depth 256, or less if that would leave over a quarter of the data as context only. It
+    deepens while its last levels still gain and half the data is scored. Long data is judged by a sample,
+    and gets a margin. `tick` is called between steps.
 
     >>> choose_depth("aab" * 100)
     2
@@ -40,15 +40,22 @@ def choose_depth(
     deepest = min(_depth_that_spares(bounds, 1 / 2), limit)
     trial = min(max(_depth_that_spares(bounds, 3 / 4), 1), _FIRST_TRIAL, deepest)
     while True:
-        tree, prior = build(text, known_context(bounds, trial), trial, width), make_prior(trial, width, beta)
-        tick()
-        order = bottom_up(tree, as_built=True)
-        evidence = evidence_by_depth(tree, prior, score(tree, prior, order), order)
-        tick()
-        depth = int(np.argmax(evidence >= evidence.max() - max(1, -_WORTHWHILE * evidence.max())))
+        depth = _least_good_depth(build(text, known_context(bounds, trial), trial, width), beta, tick)
         if 4 * depth <= 3 * trial or trial == deepest:
             return depth if len(text) == len(symbols) else min(depth + 1 + depth // 4, deepest)
         trial = min(4 * trial, deepest)
+
+
+def _least_good_depth(tree: Tree, beta: float | None, tick: Callable[[], object]) -> int:
+    tick()
+    prior, order = make_prior(tree.depth, tree.width, beta), bottom_up(tree, as_built=True)
+    scores = score(tree, prior, order)
+    deepest = scores.log_weighted[ROOT]
+    for depth, evidence in enumerate(evidence_by_depth(tree, prior, scores, order)):
+        tick()
+        if evidence >= deepest - max(1, -_WORTHWHILE * deepest):
+            return depth
+    return tree.depth
 
 
 def _depth_that_spares(bounds: NDArray[np.int64], share: float) -> int:

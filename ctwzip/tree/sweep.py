@@ -9,17 +9,21 @@ from ctwzip.jit import kernel, step
 from ctwzip.tree.nodes import ENTRY, NO_CHILD, ROOT, SLICE, Tree, edge_symbol, row, wants_full_row
 from ctwzip.tree.windows import INDEX_MASK, Contexts, shared_bits
 
+_BATCH = 512
+# `shared` is how many symbols of context a window has in common with the next; -1 for the last of all.
+_GATHERED = np.dtype([(name, np.int32) for name in ("position", "repeats", "target", "shared")])
 _STATE = np.dtype([(name, np.int64) for name in ("read", "shared", "open", "waiting")])
 
 
 class Sweep(NamedTuple):
-    """Neighbours in the sorted order part at some depth. That opens a node there, and closes all deeper ones."""
+    """Where two sorted neighbours part, a node opens, and all the deeper ones close."""
 
     state: Any  # Items read; the depth that the last shares with the next; the sizes of the two stacks.
     open: NDArray[np.int64]  # A stack of (depth, where the node's children start in `waiting`).
     waiting: NDArray[np.int32]  # A stack of the nodes whose parent is still open.
     draft: NDArray[Any]  # The row being gathered, indexed by symbol. `symbol` is 1 where it is listed.
     listed: NDArray[np.int32]  # The symbols of the draft, in the order of their arrival.
+    batch: NDArray[Any]  # The next windows in order.
 
     @classmethod
     def start(cls, tree: Tree, items: int) -> "Sweep":
@@ -27,7 +31,8 @@ class Sweep(NamedTuple):
         stack[0, 0] = -1  # Nothing closes this.
         state = np.array([(0, tree.depth, 2 if tree.depth else 1, 0)], _STATE)[0]
         waiting = np.empty(min(items, tree.depth * tree.width) + 1, np.int32)
-        return cls(state, stack, waiting, np.zeros(tree.width, ENTRY), np.empty(tree.width + 1, np.int32))
+        draft, listed = np.zeros(tree.width, ENTRY), np.empty(tree.width + 1, np.int32)
+        return cls(state, stack, waiting, draft, listed, np.empty(_BATCH + 1, _GATHERED))
 
 
 @step
@@ -96,6 +101,27 @@ def _close_node(tree: Tree, sweep: Sweep, depth: int, first: int, last: int) -> 
     return _write_node(tree, sweep, size, depth, tree.nodes[sweep.waiting[first]].position)
 
 
+@step
+def _gather(
+    sweep: Sweep,
+    contexts: Contexts,
+    targets: NDArray[np.uint16],
+    windows: NDArray[Any],
+    items: NDArray[np.int64],
+) -> None:
+    """Fetch a batch of windows. In loops this plain, the processor waits for many cache misses at once."""
+    batch = sweep.batch
+    for place in range(len(items)):
+        window = windows[items[place] & INDEX_MASK]
+        batch[place].position, batch[place].repeats = window.position, window.repeats
+    for place in range(len(items)):
+        batch[place].target = targets[np.uint64(batch[place].position)]
+    for place in range(len(items) - 1):
+        bits = shared_bits(contexts, batch[place].position, batch[place + 1].position)
+        batch[place].shared = np.uint32(bits) // np.uint32(contexts.symbol_bits)
+    batch[len(items) - 1].shared = -1
+
+
 @kernel
 def sweep_some(
     tree: Tree,
@@ -116,17 +142,13 @@ def sweep_some(
             node = _close_node(tree, sweep, sweep.open[opened, 0], first, waiting)
             waiting = first
         else:
-            size, bits = 0, contexts.context_bits
-            window = windows[items[read] & INDEX_MASK]
-            position = window.position
-            while bits == contexts.context_bits:
-                size = _note(sweep, size, targets[np.uint64(window.position)], window.repeats)
-                read += 1
-                if read == len(items):
-                    break
-                window = windows[items[read] & INDEX_MASK]
-                bits = shared_bits(contexts, position, window.position)
-            shared = bits // contexts.symbol_bits if read < len(items) else -1
+            size, shared, position = 0, tree.depth, 0
+            while shared == tree.depth:
+                if read % _BATCH == 0:
+                    _gather(sweep, contexts, targets, windows, items[read : read + _BATCH + 1])
+                window = sweep.batch[read & _BATCH - 1]
+                size = _note(sweep, size, window.target, window.repeats)
+                read, shared, position = read + 1, window.shared, window.position
             node = _write_node(tree, sweep, size, tree.depth, position)
         if node == ROOT:
             return True

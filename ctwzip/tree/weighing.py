@@ -5,6 +5,7 @@ below the context, and P_m is the best of them. Along an edge P_e is constant, s
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -115,23 +116,17 @@ def _reweigh(
         )
 
 
-def evidence_by_depth(
-    tree: Tree, prior: Prior, scores: Scores, order: NDArray[np.int32]
-) -> NDArray[np.float64]:
+def evidence_by_depth(tree: Tree, prior: Prior, scores: Scores, order: NDArray[np.int32]) -> Iterator[float]:
     """The log evidence under each greatest depth from 0 to the tree's, all on the tree's scored positions."""
     inner = order[tree.nodes["depth"][order] < tree.depth]
     deepest = np.zeros(len(order), np.int16)  # The depth of the last branching at or below each node.
-    _find_deepest(tree, inner, deepest)
+    for start in range(0, len(inner), SLICE):
+        _find_deepest(tree, inner[start : start + SLICE], deepest)
     depths, deepest = tree.nodes["depth"][inner], deepest[inner]
     weighted = scores.log_estimate.copy()
-    evidence = np.full(tree.depth + 1, weighted[ROOT])
+    yield float(weighted[ROOT])
     # One more level lets the nodes of that depth split. Only they and their ancestors change.
-    for depth in np.flatnonzero(np.bincount(depths)).tolist():
-        changing = deepest >= depth
-        if 2 * np.count_nonzero(changing) < len(inner):
-            inner, depths, deepest, changing = (
-                array[changing] for array in (inner, depths, deepest, changing)
-            )
-        _reweigh(tree, prior, scores, inner[changing & (depths <= depth)], weighted)
-        evidence[depth + 1 :] = weighted[ROOT]
-    return evidence
+    for depth, splitting in enumerate(np.bincount(depths, minlength=tree.depth).tolist()):
+        if splitting:
+            _reweigh(tree, prior, scores, inner[(depths <= depth) & (deepest >= depth)], weighted)
+        yield float(weighted[ROOT])

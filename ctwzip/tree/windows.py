@@ -18,6 +18,7 @@ WINDOW = np.dtype([("position", np.int32), ("repeats", np.int32)])
 INDEX_BITS = 31
 INDEX_MASK = (1 << INDEX_BITS) - 1
 
+_MOST_CELLS = 1 << 22
 _CACHE_BITS = 19
 _HASHED_BITS = 256
 _HASH_FACTOR = -0x61C8864680B583EB
@@ -27,6 +28,9 @@ _FEW = 24  # So few items are sorted by insertion.
 
 
 class Contexts(NamedTuple):
+    text: NDArray[np.uint16]
+    depth: int
+    width: int
     words: NDArray[np.uint32]  # A word of padding, then the symbols, from the low bits up.
     symbol_bits: int
     context_bits: int
@@ -48,7 +52,7 @@ def pack(text: NDArray[np.uint16], depth: int, width: int) -> Contexts:
     symbol_bits = max(1, (width - 1).bit_length())
     words = np.zeros(len(text) * symbol_bits // 32 + 2, np.uint32)
     _pack(text, symbol_bits, words)
-    return Contexts(words, symbol_bits, depth * symbol_bits)
+    return Contexts(text, depth, width, words, symbol_bits, depth * symbol_bits)
 
 
 @step
@@ -96,9 +100,8 @@ def _count(
     listed: int,
 ) -> int:
     """List the windows of a trial. One that `cache` remembers adds to the repeats of its earlier copy."""
-    depth = contexts.context_bits // contexts.symbol_bits
     for position in range(start, min(start + _TRIAL, len(known))):
-        if known[np.uint64(position)] < depth:
+        if known[np.uint64(position)] < contexts.depth:
             continue
         if cache_bits:
             target = targets[np.uint64(position)]
@@ -116,8 +119,33 @@ def _count(
     return listed
 
 
+@kernel
+def _tabulate(
+    text: NDArray[np.uint16],
+    targets: NDArray[np.uint16],
+    known: NDArray[np.int16],
+    depth: int,
+    width: int,
+    table: NDArray[Any],
+) -> None:
+    """Count each window in its own cell, whose index is the window read as a number in base `width`."""
+    context = 0
+    for position in range(len(text)):
+        if known[position] == depth:
+            cell = table[np.uint64(context + targets[position])]
+            cell.position = position
+            cell.repeats += 1
+        oldest = text[np.uint64(position - depth)] if position >= depth else 0
+        context = context * width + (text[position] * width - oldest * len(table))
+
+
 def count_windows(contexts: Contexts, targets: NDArray[np.uint16], known: NDArray[np.int16]) -> NDArray[Any]:
     """The windows with their repeats. Equal windows are merged where that is cheap, which is not always."""
+    cells = contexts.width ** min(contexts.depth + 1, 32)
+    if cells <= min(len(known), _MOST_CELLS):
+        table = np.zeros(cells, WINDOW)
+        _tabulate(contexts.text, targets, known, contexts.depth, contexts.width, table)
+        return table.take(np.flatnonzero(table["repeats"]))
     cache_bits = min(_CACHE_BITS, len(known).bit_length() + 1)
     cache, windows = np.zeros(1 << cache_bits, np.int32), np.empty(len(known), WINDOW)
     listed = rest = 0
