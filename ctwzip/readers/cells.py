@@ -19,7 +19,7 @@ from ctwzip.symbols import MAX_ALPHABET, Alphabet, Symbols, alphabet_labels, to_
 # Where the cell with this index stands in its file, as in "line 12".
 Place = Callable[[int], str]
 
-MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "None"})
+MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null"})
 
 _MAX_TEXTS = 2 * MAX_ALPHABET  # Room for the largest alphabet, with a second spelling of each symbol.
 _STRAY_SHARE = 0.02  # A spelling that is rarer than this, beside its usual form, is a slip.
@@ -34,7 +34,7 @@ _NOT_SYMBOLS = (
 def number(text: str) -> int | float | None:
     """The number that a text spells, if any. A missing value is NaN."""
     text = text.strip().replace("\N{MINUS SIGN}", "-")
-    if text in MISSING:
+    if text in MISSING or text == "None":  # Among words, None is as likely to be a label.
         return math.nan
     if "_" in text:  # Python would read the label 1_2 as twelve.
         return None
@@ -49,7 +49,8 @@ def number(text: str) -> int | float | None:
 
 def looks_numeric(text: str) -> bool:
     """Whether a text is a number in any of the usual notations, and is not a missing value."""
-    return text.strip() not in MISSING and number(re.sub(r"[,\s]", "", text) or ",") is not None
+    value = number(re.sub(r"[,\s]", "", text))
+    return value is not None and value == value
 
 
 class NumberCells:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ctwzip.errors import InputError
-from ctwzip.readers.cells import MISSING, looks_numeric
+from ctwzip.readers.cells import MISSING, looks_numeric, number
 from ctwzip.readers.source import Source
 from ctwzip.readers.text import SAMPLE_CHARACTERS, TITLE_LINES, without_comments, words_of
 
@@ -59,10 +59,15 @@ def _format_of_lines(lines: list[str], real_values: bool) -> str:
     words = [word for row in rows for word in row]
     if not words:
         return "chars"
-    numeric = _mostly(set(words) - MISSING, words)
+    numeric = _are_numbers(words)
     if len(words) == len(rows) and not any(mark in line for line in body for mark in ",;"):
         real_values |= numeric and any(word.count(".") == 1 and len(word) < 32 for word in words)
-        return "values" if real_values or (len(lines) > 1 and _are_values(words)) else "chars"
+        times = numeric and len(words) > 2 and not words[0].startswith("0") and words == sorted(set(words))
+        if real_values or times or (len(lines) > 1 and _are_values(words)):
+            return "values"
+        characters = "".join(words)
+        scrap = len(body) < len(lines) and len(characters) < 4 * len(set(characters))  # A note's last line.
+        return "bytes" if scrap else "chars"
     if _is_table(lines, body):
         return "csv"
     if _are_blocks(words) and not real_values and "." not in words[0]:
@@ -84,9 +89,9 @@ def _below_any_titles(lines: list[str]) -> list[str]:
     return lines[TITLE_LINES:]
 
 
-def _mostly(kinds: set[str], words: Sequence[str]) -> bool:
+def _are_numbers(words: Sequence[str]) -> bool:
     """Whether nearly all the words are numbers."""
-    others = {word for word in kinds if not looks_numeric(word.strip("[]"))}
+    others = {word for word in set(words) if number(word.strip("[]")) is None and not looks_numeric(word)}
     return sum(word in others for word in words) <= 0.05 * len(words)
 
 
@@ -125,8 +130,8 @@ def _is_table(lines: Sequence[str], body: Sequence[str]) -> bool:
         top = lines[0].split(separator)
         named = len(top) == width and any(numbers) and not any(map(looks_numeric, top))
         words = [word for line in body for word in words_of(line)]
-        if named or (
-            width <= _WIDEST_TABLE and not _are_blocks(words) and (any(numbers) or _are_labels(words))
-        ):
+        short_phrase = separator is None and width > 3 and not any(numbers)
+        cells = any(numbers) or (_are_labels(words) and not short_phrase)
+        if named or (width <= _WIDEST_TABLE and cells and not _are_blocks(words)):
             return True
     return False

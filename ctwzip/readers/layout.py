@@ -139,11 +139,13 @@ def _is_header(row: Sequence[str], body: Sequence[list[str]]) -> bool:
         return not any(map(looks_numeric, row))
     if not columns[0][0] and columns[0][1][:3] == ["0", "1", "2"]:  # The index that pandas writes.
         return True
+    if all(cell == str(index) and cell not in column for index, (cell, column) in enumerate(columns)):
+        return len(body) >= 10  # The names that pandas gives.
     if numeric := [cell for cell, column in columns if _is_numeric(column) and cell not in MISSING]:
         return not any(map(looks_numeric, numeric))
     labelled = [(cell, set(column)) for cell, column in columns if len(set(column)) <= len(column) / 2]
     return bool(labelled) and all(
-        cell not in labels and cell not in MISSING and (len(cell) > 1 or any(len(x) > 1 for x in labels))
+        cell not in labels and cell not in MISSING and (len(cell) > 1 or len(body) >= 10 * len(labels))
         for cell, labels in labelled
         if labels
     )

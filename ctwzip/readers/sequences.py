@@ -122,7 +122,7 @@ class _Reader:
         if column is None and len(table.names) > 1:
             raise InputError(
                 f"this is a table with the columns {table.listing()}: choose one with `column` (--column), "
-                "or read all of the file with the format tokens or bytes (--format)"
+                "or read all of the file with the format tokens, values or bytes (--format)"
             )
         columns = [1 if column is None else column]
         if self.real_values:

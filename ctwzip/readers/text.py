@@ -53,7 +53,7 @@ def without_titles(text: str, symbols_of: Callable[[str], Collection[str]], head
             break
         if _is_title(line, body.text, start, symbols_of):
             titles = count
-        elif line.strip() and count > titles + 1:
+        elif line.strip():
             break
     if not titles or not lines:
         return body
@@ -69,7 +69,7 @@ def _is_title(line: str, text: str, end: int, symbols_of: Callable[[str], Collec
     kinds = set(below) - MISSING - {" ", "\t", "\n"}
     if symbols_of is not list and kinds and all(map(looks_numeric, kinds)):
         return True
-    if len(line.strip()) < 2 or len(below) < 4 * max(len(kinds), len(own)):
+    if len(below) < (4 if len(line.strip()) > 1 else 10) * max(len(kinds), len(own)):
         return False
     if symbols_of is list:
         return 2 * sum(text.find(symbol, end) < 0 for symbol in own) > len(own)

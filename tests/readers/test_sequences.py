@@ -75,6 +75,17 @@ def test_one_value_a_line(read, values):
     assert read("\n".join(map(str, values))).labels() == values
 
 
+def test_none_is_missing_among_numbers_and_a_label_among_words(read):
+    assert read("1 None 2").labels() == [1, None, 2]
+    assert read("Mild\nNone\nMild\n").labels() == ["Mild", "None", "Mild"]
+
+
+@pytest.mark.parametrize(("name", "file"), [("x", "data.txt"), ("x", "data.csv"), ("0", "data.csv")])
+def test_a_short_name_is_not_a_symbol(read, name, file):
+    tosses = ["HT"[digit % 2] for digit in DIGITS]
+    assert read("\n".join([name, *tosses]), file).labels() == tosses
+
+
 def test_a_first_label_that_never_recurs_is_a_title_unless_told(read):
     text = "\n".join(["start", *WORDS])
     assert "'start'" in read(text).description
@@ -178,11 +189,12 @@ def test_content_past_the_limit_is_refused(read, monkeypatch):
         ("", {}, "no data"),
         ("NA\nNA\nNA\n", {}, "every value is missing"),
         ("0120", {"alphabet": 2}, "'2' is not in the alphabet"),
-        ("\n".join([*LINE[:40], "oops", *LINE]), {}, "line 41: 'oops' stands among numbers"),
+        ("\n".join(["0", "oops", *LINE]), {}, "line 2: 'oops' stands among numbers"),
         ("\n".join([*WORDS[:40], "Up", *WORDS]), {}, "line 41: 'Up' is elsewhere 'up'"),
         ("\n".join(f"{time} {digit}" for time, digit in enumerate(DIGITS)), {}, "--column"),
         (">a\nAC1GT\n", {"format": "fasta"}, "record 1 holds '1'"),
         ("@a\nACGT\n+\nIIII\n@b\nAC\n", {}, "line 5"),
+        ("\n".join(str(1_700_000_000 + 7 * step) for step in range(99)), {}, "bin_width"),
         (PROSE, {"bins": 3}, "bins are for numbers"),
     ],
 )
