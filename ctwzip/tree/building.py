@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctwzip.errors import LimitError
-from ctwzip.tree.nodes import MAX_SYMBOLS, Tree, empty_tree, grown
+from ctwzip.tree.nodes import MAX_SYMBOLS, NARROW, Tree, empty_tree, grown
 from ctwzip.tree.sweep import Sweep, sweep_some
 from ctwzip.tree.windows import count_windows, pack, sort_windows
 from ctwzip.workers import ordered_map
@@ -55,7 +55,7 @@ def build(
     if len(windows):
         items, sweep = sort_windows(contexts, windows), Sweep.start(tree, len(windows))
         while not sweep_some(tree, sweep, contexts, counted, windows, items):
-            if tree.used[1] + width > len(tree.entries):
+            if tree.used[1] + width + NARROW > len(tree.entries):
                 tree = with_more_entries(tree)
     return tree
 

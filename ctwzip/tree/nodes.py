@@ -17,6 +17,7 @@ from ctwzip.jit import kernel, step
 
 ROOT = 0
 NO_CHILD = 0  # The root is no node's child.
+NARROW = 4  # For so few symbols a full row costs less than a search.
 MAX_DEPTH = 10_000
 MAX_SYMBOLS = 1 << 29
 # Kernels return to Python after about this many nodes or symbols, so that Ctrl-C is heard.
@@ -50,7 +51,7 @@ def empty_tree(text: NDArray[np.uint16], depth: int, width: int, outcomes: int, 
     """A root with no counts, and room for the nodes of `room` different contexts."""
     nodes = np.empty(2 * room + 2, NODE)
     nodes[ROOT] = 0
-    entries = np.empty(6 * room + 8 * width, ENTRY)
+    entries = np.empty(2 * NARROW * room + 8 * width, ENTRY)
     return Tree(nodes, entries, np.array([1, 0], np.int64), text, depth, width, outcomes)
 
 
@@ -64,19 +65,19 @@ def grown(array: NDArray[Any], used: int, capacity: int) -> NDArray[Any]:
 @step
 def row(tree: Tree, node: int) -> range:
     """The indices of a node's entries."""
-    record = tree.nodes[node]
+    record = tree.nodes[np.uint64(node)]
     return range(record.start, record.start + record.size)
 
 
 @step
 def wants_full_row(tree: Tree, size: int) -> bool:
-    return size > 1 and (tree.width <= 4 or 2 * size > tree.width)
+    return size > 1 and (tree.width <= NARROW or 2 * size > tree.width)
 
 
 @step
 def seek(tree: Tree, node: int, symbol: int) -> tuple[int, bool]:
     """Where a symbol's entry is, or belongs, in a node's row; and whether it is there."""
-    record = tree.nodes[node]
+    record = tree.nodes[np.uint64(node)]
     if record.size == tree.width:
         return record.start + symbol, True
     low = np.int64(record.start)
@@ -107,7 +108,7 @@ def child_of(tree: Tree, node: int, symbol: int) -> int:
 @step
 def edge_symbol(tree: Tree, node: int, length: int) -> int:
     """The symbol that follows the first `length` of the node's context, for `length` below its depth."""
-    return np.int64(tree.text[tree.nodes[node].position - 1 - length])  # type: ignore[return-value]
+    return np.int64(tree.text[np.uint64(tree.nodes[np.uint64(node)].position - 1 - length)])  # type: ignore[return-value]
 
 
 @step

@@ -84,7 +84,7 @@ def _rising(half_outcomes: float) -> NDArray[np.float64]:
 def log_count_term(prior: Prior, count: int) -> float:
     """A symbol's factor in P_e: log Γ(count + ½)/Γ(½)."""
     if count < _TABULATED_COUNTS:
-        return float(prior.log_rising[0, count])
+        return float(prior.log_rising[0, np.uint64(count)])
     return math.lgamma(count + 0.5) - math.lgamma(0.5)
 
 
@@ -92,5 +92,5 @@ def log_count_term(prior: Prior, count: int) -> float:
 def log_total_term(prior: Prior, total: int) -> float:
     """The divisor of P_e: log Γ(total + m/2)/Γ(m/2)."""
     if total < _TABULATED_COUNTS:
-        return float(prior.log_rising[1, total])
+        return float(prior.log_rising[1, np.uint64(total)])
     return math.lgamma(total + prior.half_outcomes) - math.lgamma(prior.half_outcomes)

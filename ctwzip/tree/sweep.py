@@ -6,13 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctwzip.jit import kernel, step
-from ctwzip.tree.nodes import ENTRY, NO_CHILD, ROOT, SLICE, Tree, edge_symbol, row, wants_full_row
+from ctwzip.tree.nodes import ENTRY, NARROW, NO_CHILD, ROOT, SLICE, Tree, edge_symbol, row, wants_full_row
 from ctwzip.tree.windows import INDEX_MASK, Contexts, shared_bits
 
 _BATCH = 512
 # `shared` is how many symbols of context a window has in common with the next; -1 for the last of all.
 _GATHERED = np.dtype([(name, np.int32) for name in ("position", "repeats", "target", "shared")])
 _STATE = np.dtype([(name, np.int64) for name in ("read", "shared", "open", "waiting")])
+
+# A narrow row is gathered in registers, with no branch that depends on the data. Others go through a draft.
+Counts = tuple[int, int, int, int]
 
 
 class Sweep(NamedTuple):
@@ -63,7 +66,19 @@ def _order_listed(tree: Tree, sweep: Sweep, size: int) -> None:
 
 
 @step
-def _write_node(tree: Tree, sweep: Sweep, size: int, depth: int, position: int) -> int:
+def _write_node(tree: Tree, size: int, total: int, depth: int, position: int) -> int:
+    """Add the node whose row has just been written."""
+    node = tree.used[0] if depth else ROOT
+    record = tree.nodes[np.uint64(node)]
+    record.top, record.depth, record.position, record.total = 0, depth, position, total
+    record.start, record.size, record.spare = tree.used[1], size, 0
+    tree.used[0] += depth > 0
+    tree.used[1] += size
+    return int(node)
+
+
+@step
+def _write_draft(tree: Tree, sweep: Sweep, size: int, depth: int, position: int) -> int:
     """Turn the draft into a node, and clear it."""
     full = wants_full_row(tree, size)
     if full:
@@ -77,28 +92,56 @@ def _write_node(tree: Tree, sweep: Sweep, size: int, depth: int, position: int) 
         entry.symbol, entry.count, entry.child = symbol, drafted.count, drafted.child
         total += drafted.count
         drafted.symbol, drafted.count, drafted.child = 0, 0, NO_CHILD
-    node = tree.used[0] if depth else ROOT
-    record = tree.nodes[np.uint64(node)]
-    record.top, record.depth, record.position, record.total = 0, depth, position, total
-    record.start, record.size, record.spare = start, size, 0
-    tree.used[0] += depth > 0
-    tree.used[1] += size
-    return int(node)
+    return _write_node(tree, size, total, depth, position)
+
+
+@step
+def _write_narrow(tree: Tree, counts: Counts, depth: int, position: int) -> int:
+    """Write a node with a full row and no children. The next row overwrites what lies past the width."""
+    start = np.uint64(tree.used[1])
+    for symbol in range(NARROW):
+        entry = tree.entries[start + np.uint64(symbol)]
+        entry.symbol, entry.count, entry.child = symbol, counts[symbol], NO_CHILD
+    return _write_node(tree, tree.width, counts[0] + counts[1] + counts[2] + counts[3], depth, position)
+
+
+@step
+def _plus(counts: Counts, symbol: int, count: int) -> Counts:
+    return (
+        counts[0] + count * (symbol == 0),
+        counts[1] + count * (symbol == 1),
+        counts[2] + count * (symbol == 2),
+        counts[3] + count * (symbol == 3),
+    )
 
 
 @step
 def _close_node(tree: Tree, sweep: Sweep, depth: int, first: int, last: int) -> int:
     """Write the parent of the nodes in waiting[first:last]."""
-    size = 0
-    for child in sweep.waiting[first:last]:
-        tree.nodes[child].top = depth + 1
+    size, counts, position = 0, (0, 0, 0, 0), 0
+    for place in range(first, last):
+        child = sweep.waiting[np.uint64(place)]
+        record = tree.nodes[np.uint64(child)]
+        record.top, position = depth + 1, record.position
         symbol = edge_symbol(tree, child, depth)
+        sweep.draft[np.uint64(symbol)].child = child
+        if tree.width <= NARROW:
+            for symbol in range(NARROW):
+                count = tree.entries[np.uint64(record.start + symbol)].count if symbol < tree.width else 0
+                counts = _plus(counts, symbol, count)
+            continue
         size = _note(sweep, size, symbol, 0)
-        sweep.draft[symbol].child = child
         for index in row(tree, child):
             entry = tree.entries[np.uint64(index)]
             size = _note(sweep, size, entry.symbol, entry.count)
-    return _write_node(tree, sweep, size, depth, tree.nodes[sweep.waiting[first]].position)
+    if tree.width > NARROW:
+        return _write_draft(tree, sweep, size, depth, position)
+    start = tree.used[1]
+    node = _write_narrow(tree, counts, depth, position)
+    for symbol in range(tree.width):
+        drafted = sweep.draft[symbol]
+        tree.entries[np.uint64(start + symbol)].child, drafted.child = drafted.child, NO_CHILD
+    return node
 
 
 @step
@@ -134,7 +177,7 @@ def sweep_some(
     """Write nodes until a slice is done or the entries may run out. Returns whether the root is written."""
     state = sweep.state
     read, shared, opened, waiting = state.read, state.shared, state.open, state.waiting
-    last_entry = min(tree.used[1] + SLICE, len(tree.entries) - tree.width)
+    last_entry = min(tree.used[1] + SLICE, len(tree.entries) - tree.width - NARROW)
     while tree.used[1] <= last_entry:
         if sweep.open[opened - 1, 0] > shared:
             opened -= 1
@@ -142,14 +185,20 @@ def sweep_some(
             node = _close_node(tree, sweep, sweep.open[opened, 0], first, waiting)
             waiting = first
         else:
-            size, shared, position = 0, tree.depth, 0
+            size, counts, shared, position = 0, (0, 0, 0, 0), tree.depth, 0
             while shared == tree.depth:
                 if read % _BATCH == 0:
                     _gather(sweep, contexts, targets, windows, items[read : read + _BATCH + 1])
                 window = sweep.batch[read & _BATCH - 1]
-                size = _note(sweep, size, window.target, window.repeats)
+                if tree.width <= NARROW:
+                    counts = _plus(counts, window.target, window.repeats)
+                else:
+                    size = _note(sweep, size, window.target, window.repeats)
                 read, shared, position = read + 1, window.shared, window.position
-            node = _write_node(tree, sweep, size, tree.depth, position)
+            if tree.width <= NARROW:
+                node = _write_narrow(tree, counts, tree.depth, position)
+            else:
+                node = _write_draft(tree, sweep, size, tree.depth, position)
         if node == ROOT:
             return True
         sweep.waiting[waiting] = node

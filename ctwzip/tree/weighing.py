@@ -67,23 +67,24 @@ def _score(tree: Tree, prior: Prior, scores: Scores, order: NDArray[np.int32]) -
         node = np.uint64(signed_node)
         record = tree.nodes[node]
         estimate = -log_total_term(prior, record.total)
-        below, best_below, unseen = 0.0, 0.0, tree.width
         for index in row(tree, signed_node):
-            entry = tree.entries[np.uint64(index)]
-            estimate += log_count_term(prior, entry.count)
-            # The root's slots hold 0 until the root, which comes last, is scored.
-            below += scores.log_weighted[np.uint64(entry.child)]
-            best_below += scores.log_best[np.uint64(entry.child)]
-            unseen -= entry.child != NO_CHILD
+            estimate += log_count_term(prior, tree.entries[np.uint64(index)].count)
         scores.log_estimate[node] = estimate
         if record.depth == tree.depth:
             scores.log_weighted[node] = estimate
-            scores.log_best[node] = estimate + prior.log_best_unseen[record.top]
-        else:
-            scores.log_weighted[node] = weigh_edge(prior, record.depth - record.top + 1, estimate, below)
-            best_below += prior.log_split + unseen * prior.log_best_unseen[record.depth + 1]
-            chain = prior.log_best_chain[record.depth] - prior.log_best_chain[record.top]
-            scores.log_best[node] = max(prior.log_stop + estimate, chain + best_below)
+            scores.log_best[node] = estimate + prior.log_best_unseen[np.uint64(record.top)]
+            continue
+        below, best_below, unseen = 0.0, prior.log_split, tree.width
+        for index in row(tree, signed_node):
+            child = np.uint64(tree.entries[np.uint64(index)].child)
+            # A missing child reads the root's slots, which hold 0 until the root, last of all, is scored.
+            below += scores.log_weighted[child]
+            best_below += scores.log_best[child]
+            unseen -= child != NO_CHILD
+        scores.log_weighted[node] = weigh_edge(prior, record.depth - record.top + 1, estimate, below)
+        best_below += unseen * prior.log_best_unseen[record.depth + 1]
+        chain = prior.log_best_chain[record.depth] - prior.log_best_chain[record.top]
+        scores.log_best[node] = max(prior.log_stop + estimate, chain + best_below)
 
 
 def score(tree: Tree, prior: Prior, order: NDArray[np.int32]) -> Scores:
