@@ -215,12 +215,19 @@ def _factorise(values: Any) -> tuple[NDArray[np.integer], list[Any]]:
             unsigned = values.view(values.dtype.str.replace("i", "u").replace("b", "u"))
             indices = unsigned - unsigned.dtype.type(low % 256**values.itemsize) if low else unsigned
             indices = indices.astype(code_type(high - low + 1), copy=False)
-            present = (
-                _tally(indices, high - low + 1) > 0 if high > 1 or low else [not indices.all(), high > 0]
-            )
+            present = _present(indices, high - low + 1)
             return indices, [label(low + index) if seen else None for index, seen in enumerate(present)]
     labels = np.unique(values)
     return np.searchsorted(labels, values), labels.tolist()
+
+
+def _present(indices: NDArray[np.integer], size: int) -> NDArray[np.bool_]:
+    present = np.zeros(size, bool)
+    for start in range(0, len(indices), _CHUNK):
+        present[indices[start : start + _CHUNK]] = True
+        if present.all():
+            break
+    return present
 
 
 def _tally(indices: NDArray[np.integer], size: int) -> NDArray[np.int64]:
@@ -327,8 +334,8 @@ def _into_runs(
 def _restate(symbols: Symbols, alphabet: tuple[Any, ...]) -> Symbols:
     if alphabet == symbols.alphabet:
         return replace(symbols, stated=True)
-    used = _tally(symbols.codes, len(symbols.alphabet))
-    found = [label if count else None for label, count in zip(symbols.alphabet, used, strict=True)]
+    used = _present(symbols.codes, len(symbols.alphabet))
+    found = [label if seen else None for label, seen in zip(symbols.alphabet, used, strict=True)]
     table = _code_table([*_clean_labels(found, symbols.codes, alphabet, frozenset()), None], alphabet)
     indices = symbols.spread(symbols.codes.astype(np.int32), len(found)) if symbols.missing else symbols.codes
     return replace(_into_runs(indices, table, alphabet, symbols.lengths), stated=True, edges=symbols.edges)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ctwzip.jit import kernel, step
 from ctwzip.tree.nodes import ENTRY, NARROW, NO_CHILD, ROOT, SLICE, Tree, edge_symbol, row, wants_full_row
-from ctwzip.tree.windows import INDEX_MASK, Contexts, shared_bits
+from ctwzip.tree.windows import INDEX_MASK, Contexts, shared_bits, shared_item_bits
 
 _BATCH = 512
 # `shared` is how many symbols of context a window has in common with the next; -1 for the last of all.
@@ -34,7 +34,7 @@ class Sweep(NamedTuple):
         stack[0, 0] = -1  # Nothing closes this.
         state = np.array([(0, tree.depth, 2 if tree.depth else 1, 0)], _STATE)[0]
         waiting = np.empty(min(items, tree.depth * tree.width) + 1, np.int32)
-        draft, listed = np.zeros(tree.width, ENTRY), np.empty(tree.width + 1, np.int32)
+        draft, listed = np.zeros(max(tree.width, NARROW), ENTRY), np.empty(tree.width + 1, np.int32)
         return cls(state, stack, waiting, draft, listed, np.empty(_BATCH + 1, _GATHERED))
 
 
@@ -126,9 +126,8 @@ def _close_node(tree: Tree, sweep: Sweep, depth: int, first: int, last: int) -> 
         symbol = edge_symbol(tree, child, depth)
         sweep.draft[np.uint64(symbol)].child = child
         if tree.width <= NARROW:
-            for symbol in range(NARROW):
-                count = tree.entries[np.uint64(record.start + symbol)].count if symbol < tree.width else 0
-                counts = _plus(counts, symbol, count)
+            for symbol in range(NARROW):  # What lies past the width is dropped below.
+                counts = _plus(counts, symbol, tree.entries[np.uint64(record.start + symbol)].count)
             continue
         size = _note(sweep, size, symbol, 0)
         for index in row(tree, child):
@@ -137,8 +136,10 @@ def _close_node(tree: Tree, sweep: Sweep, depth: int, first: int, last: int) -> 
     if tree.width > NARROW:
         return _write_draft(tree, sweep, size, depth, position)
     start = tree.used[1]
+    for symbol in range(NARROW):
+        counts = _plus(counts, symbol, -counts[symbol] * (symbol >= tree.width))
     node = _write_narrow(tree, counts, depth, position)
-    for symbol in range(tree.width):
+    for symbol in range(NARROW):
         drafted = sweep.draft[symbol]
         tree.entries[np.uint64(start + symbol)].child, drafted.child = drafted.child, NO_CHILD
     return node
@@ -155,12 +156,15 @@ def _gather(
     """Fetch a batch of windows. In loops this plain, the processor waits for many cache misses at once."""
     batch = sweep.batch
     for place in range(len(items)):
-        window = windows[items[place] & INDEX_MASK]
+        window = windows[np.uint64(items[place] & INDEX_MASK)]
         batch[place].position, batch[place].repeats = window.position, window.repeats
     for place in range(len(items)):
         batch[place].target = targets[np.uint64(batch[place].position)]
     for place in range(len(items) - 1):
-        bits = shared_bits(contexts, batch[place].position, batch[place + 1].position)
+        if contexts.context_bits <= 32:
+            bits = shared_item_bits(contexts, items[place], items[place + 1])
+        else:
+            bits = shared_bits(contexts, batch[place].position, batch[place + 1].position)
         batch[place].shared = np.uint32(bits) // np.uint32(contexts.symbol_bits)
     batch[len(items) - 1].shared = -1
 
@@ -179,15 +183,15 @@ def sweep_some(
     read, shared, opened, waiting = state.read, state.shared, state.open, state.waiting
     last_entry = min(tree.used[1] + SLICE, len(tree.entries) - tree.width - NARROW)
     while tree.used[1] <= last_entry:
-        if sweep.open[opened - 1, 0] > shared:
+        if sweep.open[np.uint64(opened - 1), 0] > shared:
             opened -= 1
-            first = sweep.open[opened, 1]
-            node = _close_node(tree, sweep, sweep.open[opened, 0], first, waiting)
+            first = sweep.open[np.uint64(opened), 1]
+            node = _close_node(tree, sweep, sweep.open[np.uint64(opened), 0], first, waiting)
             waiting = first
         else:
             size, counts, shared, position = 0, (0, 0, 0, 0), tree.depth, 0
             while shared == tree.depth:
-                if read % _BATCH == 0:
+                if read & _BATCH - 1 == 0:
                     _gather(sweep, contexts, targets, windows, items[read : read + _BATCH + 1])
                 window = sweep.batch[read & _BATCH - 1]
                 if tree.width <= NARROW:
@@ -201,9 +205,9 @@ def sweep_some(
                 node = _write_draft(tree, sweep, size, tree.depth, position)
         if node == ROOT:
             return True
-        sweep.waiting[waiting] = node
-        sweep.open[opened, 0], sweep.open[opened, 1] = shared, waiting
-        opened += sweep.open[opened - 1, 0] < shared
+        sweep.waiting[np.uint64(waiting)] = node
+        sweep.open[np.uint64(opened), 0], sweep.open[np.uint64(opened), 1] = shared, waiting
+        opened += sweep.open[np.uint64(opened - 1), 0] < shared
         waiting += 1
     state.read, state.shared, state.open, state.waiting = read, shared, opened, waiting
     return False

@@ -15,6 +15,7 @@ from ctwzip.jit import kernel, step
 from ctwzip.tree.nodes import NO_CHILD, ROOT, SLICE, Tree, row
 from ctwzip.tree.prior import Prior, log_count_term, log_total_term
 
+_BATCH = 256
 _NEGLIGIBLE = 40.0  # A term this many nats below another is lost in their sum.
 
 
@@ -61,39 +62,55 @@ def stop_chance(tree: Tree, prior: Prior, scores: Scores, node: int, length: int
     return math.exp(prior.log_stop + scores.log_estimate[node] - weighted)
 
 
+@step
+def _score_as_leaf(tree: Tree, prior: Prior, scores: Scores, node: int) -> None:
+    slot = np.uint64(node)
+    record = tree.nodes[slot]
+    estimate = -log_total_term(prior, record.total)
+    for index in row(tree, node):
+        estimate += log_count_term(prior, tree.entries[np.uint64(index)].count)
+    scores.log_estimate[slot] = scores.log_weighted[slot] = estimate
+    scores.log_best[slot] = estimate + prior.log_best_unseen[np.uint64(record.top)]
+
+
+@step
+def _score_as_parent(tree: Tree, prior: Prior, scores: Scores, node: int) -> None:
+    slot = np.uint64(node)
+    record, estimate = tree.nodes[slot], scores.log_estimate[slot]
+    scores.log_weighted[ROOT] = scores.log_best[ROOT] = 0  # A missing child reads the root, which comes last.
+    below, best_below, unseen = 0.0, prior.log_split, tree.width
+    for index in row(tree, node):
+        child = tree.entries[np.uint64(index)].child
+        below += scores.log_weighted[np.uint64(child)]
+        best_below += scores.log_best[np.uint64(child)]
+        unseen -= child != NO_CHILD
+    scores.log_weighted[slot] = weigh_edge(prior, record.depth - record.top + 1, estimate, below)
+    best_below += unseen * prior.log_best_unseen[np.uint64(record.depth + 1)]
+    chain = prior.log_best_chain[np.uint64(record.depth)] - prior.log_best_chain[np.uint64(record.top)]
+    scores.log_best[slot] = max(prior.log_stop + estimate, chain + best_below)
+
+
 @kernel
-def _score(tree: Tree, prior: Prior, scores: Scores, order: NDArray[np.int32]) -> None:
-    for signed_node in order:
-        node = np.uint64(signed_node)
-        record = tree.nodes[node]
-        estimate = -log_total_term(prior, record.total)
-        for index in row(tree, signed_node):
-            estimate += log_count_term(prior, tree.entries[np.uint64(index)].count)
-        scores.log_estimate[node] = estimate
-        if record.depth == tree.depth:
-            scores.log_weighted[node] = estimate
-            scores.log_best[node] = estimate + prior.log_best_unseen[np.uint64(record.top)]
-            continue
-        below, best_below, unseen = 0.0, prior.log_split, tree.width
-        for index in row(tree, signed_node):
-            child = np.uint64(tree.entries[np.uint64(index)].child)
-            # A missing child reads the root's slots, which hold 0 until the root, last of all, is scored.
-            below += scores.log_weighted[child]
-            best_below += scores.log_best[child]
-            unseen -= child != NO_CHILD
-        scores.log_weighted[node] = weigh_edge(prior, record.depth - record.top + 1, estimate, below)
-        best_below += unseen * prior.log_best_unseen[record.depth + 1]
-        chain = prior.log_best_chain[record.depth] - prior.log_best_chain[record.top]
-        scores.log_best[node] = max(prior.log_stop + estimate, chain + best_below)
+def _score(
+    tree: Tree, prior: Prior, scores: Scores, order: NDArray[np.int32], parents: NDArray[np.int32]
+) -> None:
+    """A batch at a time, in two loops: in one, whether a node has children would be a branch to mispredict."""
+    for start in range(0, len(order), len(parents)):
+        listed = 0
+        for node in order[start : start + len(parents)]:
+            _score_as_leaf(tree, prior, scores, node)
+            parents[np.uint64(listed)] = node
+            listed += tree.nodes[np.uint64(node)].depth < tree.depth
+        for node in parents[:listed]:
+            _score_as_parent(tree, prior, scores, node)
 
 
 def score(tree: Tree, prior: Prior, order: NDArray[np.int32]) -> Scores:
     """Run the recursions. `order` is `bottom_up(tree)`."""
     table = np.empty((3, len(order)))
-    table[:, ROOT] = 0
     scores = Scores(table[0], table[1], table[2])
     for start in range(0, len(order), SLICE):
-        _score(tree, prior, scores, order[start : start + SLICE])
+        _score(tree, prior, scores, order[start : start + SLICE], np.empty(_BATCH, np.int32))
     return scores
 
 

@@ -78,6 +78,12 @@ def shared_bits(contexts: Contexts, first: int, second: int) -> int:
 
 
 @step
+def shared_item_bits(contexts: Contexts, first: int, second: int) -> int:
+    """The same from two sorted items, if their 32 bits are the whole context."""
+    return int(min(leading_zeros((first ^ second) >> INDEX_BITS) - 32, contexts.context_bits))
+
+
+@step
 def _cache_slot(contexts: Contexts, position: int, target: int, cache_bits: int) -> np.uint64:
     digest, offset = np.int64(target) << 32, 0
     while True:
