@@ -7,11 +7,10 @@ from numpy.typing import NDArray
 
 from ctwzip.jit import kernel, step
 from ctwzip.tree.nodes import ENTRY, NARROW, NO_CHILD, ROOT, SLICE, Tree, edge_symbol, row, wants_full_row
+from ctwzip.tree.prefetching import prefetch
 from ctwzip.tree.windows import INDEX_MASK, Contexts, shared_bits, shared_item_bits
 
-_BATCH = 512
-# `shared` is how many symbols of context a window has in common with the next; -1 for the last of all.
-_GATHERED = np.dtype([(name, np.int32) for name in ("position", "repeats", "target", "shared")])
+_AHEAD = 8
 _STATE = np.dtype([(name, np.int64) for name in ("read", "shared", "open", "waiting")])
 
 # A narrow row is gathered in registers, with no branch that depends on the data. Others go through a draft.
@@ -26,7 +25,6 @@ class Sweep(NamedTuple):
     waiting: NDArray[np.int32]  # A stack of the nodes whose parent is still open.
     draft: NDArray[Any]  # The row being gathered, indexed by symbol. `symbol` is 1 where it is listed.
     listed: NDArray[np.int32]  # The symbols of the draft, in the order of their arrival.
-    batch: NDArray[Any]  # The next windows in order.
 
     @classmethod
     def start(cls, tree: Tree, items: int) -> "Sweep":
@@ -35,7 +33,7 @@ class Sweep(NamedTuple):
         state = np.array([(0, tree.depth, 2 if tree.depth else 1, 0)], _STATE)[0]
         waiting = np.empty(min(items, tree.depth * tree.width) + 1, np.int32)
         draft, listed = np.zeros(max(tree.width, NARROW), ENTRY), np.empty(tree.width + 1, np.int32)
-        return cls(state, stack, waiting, draft, listed, np.empty(_BATCH + 1, _GATHERED))
+        return cls(state, stack, waiting, draft, listed)
 
 
 @step
@@ -146,27 +144,24 @@ def _close_node(tree: Tree, sweep: Sweep, depth: int, first: int, last: int) -> 
 
 
 @step
-def _gather(
-    sweep: Sweep,
-    contexts: Contexts,
-    targets: NDArray[np.uint16],
-    windows: NDArray[Any],
-    items: NDArray[np.int64],
-) -> None:
-    """Fetch a batch of windows. In loops this plain, the processor waits for many cache misses at once."""
-    batch = sweep.batch
-    for place in range(len(items)):
-        window = windows[np.uint64(items[place] & INDEX_MASK)]
-        batch[place].position, batch[place].repeats = window.position, window.repeats
-    for place in range(len(items)):
-        batch[place].target = targets[np.uint64(batch[place].position)]
-    for place in range(len(items) - 1):
-        if contexts.context_bits <= 32:
-            bits = shared_item_bits(contexts, items[place], items[place + 1])
-        else:
-            bits = shared_bits(contexts, batch[place].position, batch[place + 1].position)
-        batch[place].shared = np.uint32(bits) // np.uint32(contexts.symbol_bits)
-    batch[len(items) - 1].shared = -1
+def _fetch_ahead(targets: NDArray[np.uint16], windows: NDArray[Any], items: NDArray[np.int64], read: int) -> None:
+    """Sorted windows lie all over memory. A window must arrive before its place in the text is known."""
+    if read + 2 * _AHEAD < len(items):
+        prefetch(windows, items[np.uint64(read + 2 * _AHEAD)] & INDEX_MASK)
+        prefetch(targets, windows[np.uint64(items[np.uint64(read + _AHEAD)] & INDEX_MASK)].position)
+
+
+@step
+def _shared_with_next(contexts: Contexts, windows: NDArray[Any], items: NDArray[np.int64], read: int) -> int:
+    """How many symbols of context an item has in common with the next; -1 for the last."""
+    if read + 1 == len(items):
+        return -1
+    first, second = items[np.uint64(read)], items[np.uint64(read + 1)]
+    if contexts.context_bits <= 32:
+        bits = shared_item_bits(contexts, first, second)
+    else:
+        bits = shared_bits(contexts, windows[first & INDEX_MASK].position, windows[second & INDEX_MASK].position)
+    return int(np.int64(np.uint32(bits) // np.uint32(contexts.symbol_bits)))
 
 
 @kernel
@@ -191,14 +186,14 @@ def sweep_some(
         else:
             size, counts, shared, position = 0, (0, 0, 0, 0), tree.depth, 0
             while shared == tree.depth:
-                if read & _BATCH - 1 == 0:
-                    _gather(sweep, contexts, targets, windows, items[read : read + _BATCH + 1])
-                window = sweep.batch[read & _BATCH - 1]
+                _fetch_ahead(targets, windows, items, read)
+                window = windows[np.uint64(items[np.uint64(read)] & INDEX_MASK)]
+                position, target = window.position, targets[np.uint64(window.position)]
                 if tree.width <= NARROW:
-                    counts = _plus(counts, window.target, window.repeats)
+                    counts = _plus(counts, target, window.repeats)
                 else:
-                    size = _note(sweep, size, window.target, window.repeats)
-                read, shared, position = read + 1, window.shared, window.position
+                    size = _note(sweep, size, target, window.repeats)
+                read, shared = read + 1, _shared_with_next(contexts, windows, items, read)
             if tree.width <= NARROW:
                 node = _write_narrow(tree, counts, tree.depth, position)
             else:
