@@ -150,7 +150,7 @@ def _sequences(data: Any, stated: tuple[Any, ...] | None) -> list[Any]:
     if hasattr(data, "columns"):
         if len(data.columns) != 1:
             raise InputError(f"the table has {len(data.columns)} columns: pass one, or a list of them")
-        data = data[data.columns[0]]
+        data = data.squeeze(axis="columns")  # type: ignore[attr-defined]
     if isinstance(data, np.ma.MaskedArray):
         data = data.tolist()
     if isinstance(data, np.ndarray) and data.ndim > 1:
@@ -162,7 +162,7 @@ def _sequences(data: Any, stated: tuple[Any, ...] | None) -> list[Any]:
         return [data]
     if isinstance(dtype, np.dtype) and dtype.kind in "biufmM":
         return [np.asarray(data)]
-    items = data.tolist() if hasattr(data, "tolist") else list(data)
+    items = data.tolist() if hasattr(data, "tolist") else data if isinstance(data, list) else list(data)
     if items and (not isinstance(items[0], Hashable) or _are_reads(items, stated)):
         return [sequence for item in items for sequence in _sequences(item, stated)]
     return [items]
@@ -176,10 +176,12 @@ def _are_reads(items: list[Any], stated: tuple[Any, ...] | None) -> bool:
     longest = max(map(len, distinct))
     if stated is not None:
         letters = all(len(str(label)) == 1 for label in stated) or isinstance(items[0], bytes)
-        return longest > 1 and letters and not {item for item in distinct if len(item) > 1} & set(stated)
+        mostly_long = 2 * sum(len(item) > 1 for item in items) >= len(items)
+        return letters and mostly_long and not {item for item in distinct if len(item) > 1} & set(stated)
+    few_letters = longest > 3 and set(chain(*distinct)) <= set("ACGTNacgtn01")
     if 2 * len(distinct) <= len(items):  # Labels recur.
-        return longest >= 64
-    return longest >= 20 or (longest > 3 and set(chain(*distinct)) <= set("ACGTNacgtn01"))
+        return longest >= 20 and few_letters
+    return longest >= 20 or few_letters
 
 
 def _joined(sequences: list[Any]) -> Any:
@@ -199,7 +201,10 @@ def _factorise(values: Any) -> tuple[NDArray[np.integer], list[Any]]:
         indices, points = _factorise(np.frombuffer(values.encode(encoding, "surrogatepass"), dtype))
         return indices, [point if point is None else chr(point) for point in points]
     if not isinstance(values, np.ndarray):
-        values = list(values)  # NaN is found again only as the same object.
+        values = values if isinstance(values, list) else list(values)  # A NaN equals only its own object.
+        if values and type(values[0]) is int:
+            with suppress(TypeError, ValueError):  # Small whole numbers convert ten times faster.
+                return _factorise(np.frombuffer(bytearray(values), np.uint8))
         try:
             index = {label: place for place, label in enumerate(dict.fromkeys(values))}
         except TypeError as error:
@@ -248,7 +253,9 @@ def _clean_labels(
     labels = [None if is_missing(label) or label in missing else _plain(label) for label in found]
     labels = [int(label) if isinstance(label, float) and label.is_integer() else label for label in labels]
     if stated is not None:
-        spelling = {str(label): label for label in stated}  # The string "0110" suits alphabet=2.
+        spelling: dict[Any, Any] = {
+            str(label): label for label in stated
+        }  # The string "0110" suits alphabet=2.
         if len(stated) == 4 and {str(label).upper() for label in stated} < _BASES:
             spelling |= {str(label).swapcase(): label for label in stated}
             spelling |= dict.fromkeys(chain(_AMBIGUOUS_BASES, map(str.lower, _AMBIGUOUS_BASES)))

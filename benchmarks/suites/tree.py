@@ -4,7 +4,7 @@ import argparse
 import lzma
 import os
 import sys
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -67,9 +67,12 @@ def fits() -> None:
     for name, data, depth, beta in cases:
         if data is None:
             continue
-        leaves, ours = timed(lambda case=(data, depth, beta): fit_and_map(*case), REPEATS)
+        leaves, ours = timed(partial(fit_and_map, data, depth, beta), REPEATS)
         their_leaves, theirs = vlmc_seconds(data, depth, beta)
         works = [("fit and MAP", ours, f"{leaves} / {their_leaves}")]
+        if name == "10^6 ternary":
+            seconds = timed(partial(fit_and_map, data.tolist(), depth), REPEATS)[1]
+            works.append(("fit and MAP, from a list", seconds, ""))
         if name in others:
             works.append((others[name][0], timed(others[name][1], 3)[1], ""))
         for work, seconds, sizes in works:
@@ -95,7 +98,8 @@ def loops() -> None:
 
 def large() -> None:
     """In a process of its own, for its peak memory. The time includes start-up and simulation."""
-    script = "import corpora.sources as s, ctwzip; ctwzip.ContextTree(130).fit(s.SPIKE_TRAIN.sample(10**8)).map_tree()"
+    script = "import ctwzip, corpora.sources as s\n"
+    script += "ctwzip.ContextTree(130).fit(s.SPIKE_TRAIN.sample(10**8)).map_tree()"
     usage = run([sys.executable, "-c", script])
     theirs = vlmc_seconds(SPIKE_TRAIN.sample(MILLION), 100)[1] / MILLION
     figures = (
@@ -107,8 +111,8 @@ def large() -> None:
     print_table(header, [("10^8 spikes, D = 130: evidence and MAP", *figures)])
 
 
-def _coding_rows(name: str, data: np.ndarray) -> Iterator[tuple[str, ...]]:
-    """Each peer gets the better of a byte for each symbol and symbols packed into bytes; PPMd its best order."""
+def _coding_row(name: str, data: np.ndarray) -> tuple[str, ...]:
+    """Each peer gets the better of a byte for each symbol, and symbols packed into bytes."""
     import pyppmd
 
     def ignore(_: int) -> None:
@@ -121,13 +125,12 @@ def _coding_rows(name: str, data: np.ndarray) -> Iterator[tuple[str, ...]]:
     bits = np.unpackbits(data[:, None], axis=1)[:, -int(data.max()).bit_length() :]
     forms = data.tobytes(), np.packbits(bits).tobytes()
     xz = min(len(lzma.compress(form, preset=9 | lzma.PRESET_EXTREME)) for form in forms)
-    ppmd = min(
-        len(pyppmd.compress(form, max_order=order, mem_size=256 << 20))
-        for form in forms
+    ppmd = {
+        order: min(len(pyppmd.compress(form, max_order=order, mem_size=256 << 20)) for form in forms)
         for order in (2, 4, 6, 16)
-    )
+    }
     speeds = (f"{len(data) / seconds / 1e6:.1f}" for seconds in (forth, back))
-    yield name, f"{len(payload):,}", f"{xz:,}", f"{ppmd:,}", *speeds
+    return name, f"{len(payload):,}", f"{xz:,}", f"{ppmd[6]:,}", f"{min(ppmd.values()):,}", *speeds
 
 
 def codes() -> None:
@@ -137,8 +140,19 @@ def codes() -> None:
         "10^6 simulated DNA": DNA.sample(MILLION),
         "10^6 spikes": SPIKE_TRAIN.sample(MILLION),
     }
-    rows = [row for name, data in cases.items() if data is not None for row in _coding_rows(name, data)]
-    print_table(["Data", "Exact, bytes", "xz -9e", "PPMd", "Encode, M symbols/s", "Decode"], rows)
+    rows = [_coding_row(name, data) for name, data in cases.items() if data is not None]
+    print_table(
+        [
+            "Data",
+            "Exact, bytes",
+            "xz -9e",
+            "PPMd, order 6",
+            "PPMd, best order",
+            "Encode, M symbols/s",
+            "Decode",
+        ],
+        rows,
+    )
 
 
 def main(argv: list[str]) -> None:

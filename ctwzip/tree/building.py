@@ -8,17 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctwzip.errors import LimitError
-from ctwzip.tree.nodes import MAX_SYMBOLS, NARROW, Tree, empty_tree, grown
+from ctwzip.tree.nodes import MAX_ENTRIES, MAX_SYMBOLS, NARROW, Tree, empty_tree, grown
 from ctwzip.tree.sweep import Sweep, sweep_some
 from ctwzip.tree.windows import count_windows, pack, sort_windows
 from ctwzip.workers import ordered_map
 
-MAX_ENTRIES = (1 << 31) - 1
 SHARD_SYMBOLS = 1 << 22
 
 
 class _Shard(NamedTuple):
-    """A stretch of the data. Its first `depth` symbols, which the shard before it scores, are context only."""
+    """A stretch of the data. It starts with the last `depth` symbols of the shard before, as context."""
 
     start: int
     text: NDArray[np.uint16]

@@ -65,7 +65,7 @@ def _refine(shape: Shape, size: int, first_child: NDArray[np.int32], work: NDArr
 def _link(
     shape: Shape, first_child: NDArray[np.int32], owner: NDArray[np.int32], successor: NDArray[np.int32]
 ) -> None:
-    """For each refined node: the deepest node of `shape` on its path, and the deepest node after each symbol."""
+    """For each refined node: the last node of `shape` on its path, and where each next symbol leads."""
     size = successor.shape[1]
     owner[0] = 0
     for symbol in range(size):
@@ -178,7 +178,7 @@ def _solve_sparse(arrivals: Any) -> NDArray[np.float64]:
     from scipy.sparse.linalg import spsolve
 
     size = arrivals.shape[0]
-    mass = np.full(size, 1 / size)
+    mass: NDArray[np.float64] = np.full(size, 1 / size)
     for _ in range(_ROUNDS):
         for _ in range(_ROUND):
             mass, before = 0.9 * (arrivals @ mass) + 0.1 * mass, mass  # Resting breaks any period.
@@ -204,7 +204,7 @@ def _simulate(
     for position in range(start, start + len(draws)):
         node, back = 0, position - 1
         while shape.first_child[node]:
-            node, back = shape.first_child[node] + np.int64(text[back]), back - 1  # type: ignore[assignment]
+            node, back = shape.first_child[node] + np.int64(text[back]), back - 1
         law = cumulative[shape.leaf[node]]
         low, high, draw = 0, len(law) - 1, draws[position - start] * law[-1]
         while low < high:

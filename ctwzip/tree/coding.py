@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from ctwzip.coder import Decoder, Encoder
 from ctwzip.errors import CtwzipError, FormatError, LimitError
 from ctwzip.symbols import MAX_ALPHABET, to_symbols
-from ctwzip.tree.coding_kernel import code_some
+from ctwzip.tree.coding_kernel import Halving, code_some
 from ctwzip.tree.depth import choose_depth
 from ctwzip.tree.learner import Learner
 from ctwzip.tree.nodes import ENTRY, MAX_DEPTH, empty_tree
@@ -24,7 +24,7 @@ Tick = Callable[[int], object]
 
 _ENTRY_LIMIT = 16 * BLOCK_SYMBOLS
 _DEEPEST_CHOSEN = 1024  # Coding time grows with the depth.
-_KNOWN_CHECKSUM = 0x122E60BE
+_KNOWN_CHECKSUM = 0x1E2E6540
 
 
 def encode(symbols: NDArray[np.unsignedinteger], depth: int | None, tick: Tick) -> bytes:
@@ -53,7 +53,7 @@ def encode(symbols: NDArray[np.unsignedinteger], depth: int | None, tick: Tick) 
 
 
 def decode(payload: bytes, length: int, dtype: DTypeLike, tick: Tick) -> NDArray[Any]:
-    """The `length` values of a payload. Damage to its coded part gives wrong values, for a checksum to catch."""
+    """The `length` values of a payload. Damage past its header gives wrong values, not an error."""
     if not 0 <= length <= BLOCK_SYMBOLS:
         raise FormatError(f"an exact block holds at most {BLOCK_SYMBOLS:,} symbols, not {length:,}")
     if not length:
@@ -81,10 +81,10 @@ def _code(coder: Encoder | Decoder, text: NDArray[np.uint16], depth: int, width:
     # Pages that are never touched cost nothing, and arrays that never move need no second copy.
     entries = np.empty(min(16 * (len(text) + width), _ENTRY_LIMIT), ENTRY)
     tree = empty_tree(text, depth, width, width, room=len(text) + 1)._replace(entries=entries)
-    learner, chances, done = Learner(tree, make_prior(depth, width)), np.empty(width), 0
+    learner, halving, done = Learner(tree, make_prior(depth, width)), Halving.start(tree), 0
     while done < len(text):
         before = done
-        done, full = code_some(learner.tree, learner.walker, coder.channel, chances, done)
+        done, full = code_some(learner.tree, learner.walker, coder.channel, halving, done)
         coder.drain()
         tick(done - before)
         if full:
@@ -108,7 +108,7 @@ def _read_varint(stream: Iterator[int], most: int) -> int:
 
 @cache
 def _check_arithmetic() -> None:
-    """The kernel is compiled on the user's machine: it must reproduce a known payload before it writes data."""
+    """A kernel compiled on the user's machine must reproduce a known payload before it writes data."""
     steps = np.arange(3000)
     encoder = Encoder()
     _code(

@@ -3,8 +3,10 @@
 import copy
 import math
 import os
+import pathlib
 from collections.abc import Iterable
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -74,17 +76,17 @@ class ContextTree:
         return self
 
     def update(self, data: Any, *, continues: bool = True) -> Self:
-        """Learn one more symbol, or more data. It follows on from the last symbol, unless `continues` is false."""
+        """Learn a symbol, or more data. It follows on from the last symbol, unless `continues` is false."""
         try:
             code = self._code_of.get(data)
         except TypeError:
             code = None
         state = self._state
         if state is None:
-            if _is_one_value(data):
+            if self._is_one_value(data):
                 raise InputError("state the alphabet before updating an empty tree one symbol at a time")
             return self.fit(data)
-        symbols = self._read([data] if _is_one_value(data) else data) if code is None else None
+        symbols = self._read([data] if self._is_one_value(data) else data) if code is None else None
         if not continues:
             state.break_run()
         if code is not None:
@@ -95,7 +97,7 @@ class ContextTree:
 
     @property
     def state(self) -> GrowingTree:
-        """The arrays behind the tree, for algorithms that build on it: `tree`, `prior`, `scores` and `order`."""
+        """The arrays, for algorithms that build on them: `tree`, `prior`, `scores` and `order`."""
         if self._state is None:
             raise InputError("the tree has no alphabet yet: fit it, or state the alphabet")
         return self._state
@@ -158,7 +160,7 @@ class ContextTree:
         return state.learner.predict_one(recent, len(recent), min(len(recent), self._depth))
 
     def code_lengths(self, data: Any, *, learn: bool = True, continues: bool = True) -> NDArray[np.float64]:
-        """The bits that each value of `data` costs; NaN where it is missing or context only. See `evaluate`."""
+        """The bits of each value of `data`; NaN where it is missing or context only. See `evaluate`."""
         return code_lengths(*self._predict(data, learn, continues, False, False))
 
     def evaluate(
@@ -206,11 +208,9 @@ class ContextTree:
         """The saved form. It holds all the data that the tree has learnt."""
         state = self.state
         ended = state.run_starts[-1] == state.length
-        symbols = state.symbols(self._alphabet)
+        symbols = replace(state.symbols(self._alphabet), edges=self._edges)
         stated = self._stated is not None
-        return saving.write(
-            saving.Saved(self._depth, self._beta, symbols, stated, self._edges, state.missing, ended)
-        )
+        return saving.write(saving.Saved(self._depth, self._beta, symbols, stated, state.missing, ended))
 
     @classmethod
     def from_bytes(cls, blob: bytes) -> Self:
@@ -228,8 +228,7 @@ class ContextTree:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        with open(path, "rb") as file:  # noqa: PTH123
-            return cls.from_bytes(file.read())
+        return cls.from_bytes(pathlib.Path(path).read_bytes())
 
     def __repr__(self) -> str:
         if self._state is None:
@@ -240,6 +239,13 @@ class ContextTree:
             + f", missing={self.missing:,}" * bool(self.missing)
             + ")"
         )
+
+    def _is_one_value(self, data: Any) -> bool:
+        if isinstance(data, str):
+            return len(data) == 1 or any(
+                isinstance(label, str) and len(label) > 1 for label in self._alphabet
+            )
+        return not isinstance(data, Iterable | Symbols)
 
     def _read(self, data: Any) -> Symbols:
         return to_symbols(data, self._alphabet, bins=self._edges)
@@ -268,9 +274,3 @@ class ContextTree:
         else:
             state.predict(symbols, continues, outputs)
         return symbols, outputs
-
-
-def _is_one_value(data: Any) -> bool:
-    if isinstance(data, str):
-        return len(data) == 1
-    return not isinstance(data, Iterable | Symbols)

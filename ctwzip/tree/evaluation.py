@@ -31,7 +31,7 @@ class Evaluation:
         if not count:
             raise InputError("no symbol has a full context before it: give more data, or a smaller depth")
         bits = code_lengths(symbols, outputs)
-        guesses = replace(symbols, codes=outputs.guesses.astype(symbols.codes.dtype))
+        guesses = replace(symbols, codes=outputs.guesses)
         return cls(
             log_loss=float(np.nansum(bits)) * math.log(2) / count,
             zero_one_loss=int(np.count_nonzero((guesses.codes != symbols.codes) & scored)) / count,

@@ -94,7 +94,7 @@ class FittedTree(TreeModel):
     @property
     def dirichlet(self) -> NDArray[np.float64]:
         """[leaf, symbol]: the parameters of each leaf's Dirichlet posterior."""
-        return self.counts + 0.5
+        return self.counts.astype(np.float64) + 0.5
 
     @cached_property
     def probabilities(self) -> NDArray[np.float64]:

@@ -92,7 +92,9 @@ class GrowingTree:
     def predict(self, symbols: Symbols, continues: bool, outputs: Outputs) -> None:
         """Fill `outputs` without learning."""
         carried = self.carried
-        history = np.concatenate([self.tree.text[self.length - carried : self.length], symbols.codes])
+        history = np.concatenate(
+            [self.tree.text[self.length - carried : self.length], symbols.codes], dtype=np.uint16
+        )
         self.learner.run(history, carried, history[carried:], self._known(symbols, continues), False, outputs)
 
     def symbols(self, alphabet: tuple[object, ...]) -> Symbols:

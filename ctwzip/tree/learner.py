@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctwzip.jit import kernel, step
-from ctwzip.tree.building import MAX_ENTRIES, with_more_entries
-from ctwzip.tree.nodes import ROOT, SLICE, Tree, count_of, grown
+from ctwzip.tree.building import with_more_entries
+from ctwzip.tree.nodes import MAX_ENTRIES, ROOT, SLICE, Tree, count_of, grown
 from ctwzip.tree.prior import SCALE_BITS, Prior
 from ctwzip.tree.walking import LEVEL, Walker, descend, has_room, learn, predict
 from ctwzip.tree.weighing import Scores, log_children
@@ -68,7 +68,7 @@ def _run(
     outputs: Outputs,
     done: int,
 ) -> tuple[int, float, bool]:
-    """Go on from position `done`. Returns the next one, the log chance of those done, and whether room ran out."""
+    """Returns the next position, the log chance of those from `done` on, and whether room ran out."""
     log_chance, work = 0.0, 0
     while done < len(known) and work < 4 * SLICE:
         levels, parting = descend(tree, walker, history, start + done, np.int64(known[done]))  # type: ignore[arg-type]
@@ -159,9 +159,9 @@ class Learner:
         learning: bool,
         outputs: Outputs = NO_OUTPUTS,
     ) -> float:
-        """Predict each targets[i] from the known[i] symbols before history[start + i]. Returns their log chance.
+        """Predict each targets[i] from the known[i] symbols before history[start + i].
 
-        To learn as well, `history` must be the tree's own text.
+        Returns their log chance. To learn as well, `history` must be the tree's own text.
         """
         done, total = 0, 0.0
         while done < len(known):

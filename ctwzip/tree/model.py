@@ -52,7 +52,9 @@ class TreeModel:
                     f"the probabilities at {spell(path, labels)} must be at least 0 and sum to 1"
                 )
         rows = {path: row for row, path in enumerate(paths)}
-        self._laws = (laws / laws.sum(axis=1, keepdims=True))[[rows[path] for path in self.paths]]
+        self._laws: NDArray[np.float64] = (laws / laws.sum(axis=1, keepdims=True))[
+            [rows[path] for path in self.paths]
+        ]
 
     def _set_leaves(self, paths: Iterable[Path], alphabet: tuple[Any, ...]) -> None:
         self.alphabet = alphabet

@@ -20,6 +20,7 @@ NO_CHILD = 0  # The root is no node's child.
 NARROW = 4  # For so few symbols a full row costs less than a search.
 MAX_DEPTH = 10_000
 MAX_SYMBOLS = 1 << 29
+MAX_ENTRIES = (1 << 31) - 1
 # Kernels return to Python after about this many nodes or symbols, so that Ctrl-C is heard.
 SLICE = 1 << 20
 
@@ -51,7 +52,7 @@ def empty_tree(text: NDArray[np.uint16], depth: int, width: int, outcomes: int, 
     """A root with no counts, and room for the nodes of `room` different contexts."""
     nodes = np.empty(2 * room + 2, NODE)
     nodes[ROOT] = 0
-    entries = np.empty(2 * NARROW * room + 8 * width, ENTRY)
+    entries = np.empty(min(2 * min(width, NARROW) * room + 8 * width, MAX_ENTRIES), ENTRY)
     return Tree(nodes, entries, np.array([1, 0], np.int64), text, depth, width, outcomes)
 
 

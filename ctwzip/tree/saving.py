@@ -1,11 +1,10 @@
-"""The saved-tree format of docs/context-trees.md: the settings and the data, from which the tree is refitted."""
+"""The saved-tree format of docs/context-trees.md: settings and data, from which the tree is refitted."""
 
 import json
 import os
 import secrets
 import struct
 import zlib
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,7 +28,6 @@ class Saved(NamedTuple):
     beta: float | None
     symbols: Symbols
     stated: bool
-    edges: tuple[float, ...] | None
     missing: int
     ended: bool  # Whether the next symbol starts a new run.
 
@@ -44,7 +42,7 @@ def write(saved: Saved) -> bytes:
         "beta": saved.beta,
         "alphabet": json_label(symbols.alphabet),
         "stated": saved.stated,
-        "cuts": None if saved.edges is None else saved.edges[1:-1],
+        "cuts": None if symbols.edges is None else symbols.edges[1:-1],
         "missing": saved.missing,
         "ended": saved.ended,
         "runs": len(symbols.lengths),
@@ -92,18 +90,10 @@ def _parse(fields: dict[str, Any], packed: bytes) -> Saved:
     ):
         raise ValueError("its data does not match its header")
     bounds = np.append(0, lengths.cumsum())
-    symbols = Symbols(codes, alphabet, bounds, bounds[:-1], tuple(lengths.tolist()), True)
     edges = None if fields["cuts"] is None else bin_edges([], [-np.inf, *fields["cuts"], np.inf])
+    symbols = Symbols(codes, alphabet, bounds, bounds[:-1], tuple(lengths.tolist()), True, edges)
     stated, ended = bool(fields["stated"]), bool(fields["ended"])
-    return Saved(
-        fields["depth"],
-        fields["beta"],
-        replace(symbols, edges=edges),
-        stated,
-        edges,
-        fields["missing"],
-        ended,
-    )
+    return Saved(fields["depth"], fields["beta"], symbols, stated, fields["missing"], ended)
 
 
 def _stored(alphabet: tuple[Any, ...]) -> np.dtype[Any]:

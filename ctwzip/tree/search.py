@@ -51,14 +51,14 @@ class _Search:
             children = {symbol: child for symbol, _, child in entries if child != NO_CHILD}
             below = sum(map(self.scores.log_best.item, children.values())) - len(children) * unseen
             return float(gain + below - self.scores.log_estimate[node]), children
-        if depth < tree.depth:  # Further down this edge, the best is to stop at once or to split at its end.
+        if depth < tree.depth:  # Further down, the best is to stop at once or to split at the end.
             to_end = prior.log_best_chain[depth] - prior.log_best_chain[length + 1]
             gain_at_end = self._gain_of_splitting(node, depth)[0]
             gain += prior.log_stop + max(0.0, to_end + gain_at_end) - unseen
         return float(gain), {tree.text.item(position - 1 - length): node}
 
     def grow(self, flips: tuple[Path, ...]) -> tuple[list[Path], list[tuple[float, Path]]]:
-        """The leaves of the tree that takes the other choice at `flips`, and the regrets after the last flip."""
+        """The leaves of the tree that takes the other choice at `flips`; the regrets after the last flip."""
         leaves: list[Path] = []
         regrets: list[tuple[float, Path]] = []
         stack: list[tuple[Path, int]] = [((), ROOT)]

@@ -41,7 +41,7 @@ def _note(sweep: Sweep, size: int, symbol: int, count: int) -> int:
     """Add to the draft, and return its new size."""
     entry = sweep.draft[np.uint64(symbol)]
     sweep.listed[np.uint64(size)] = symbol
-    size += 1 - entry.symbol
+    size += 1 - int(entry.symbol)
     entry.symbol = 1
     entry.count += count
     return size
@@ -144,7 +144,9 @@ def _close_node(tree: Tree, sweep: Sweep, depth: int, first: int, last: int) -> 
 
 
 @step
-def _fetch_ahead(targets: NDArray[np.uint16], windows: NDArray[Any], items: NDArray[np.int64], read: int) -> None:
+def _fetch_ahead(
+    targets: NDArray[np.uint16], windows: NDArray[Any], items: NDArray[np.int64], read: int
+) -> None:
     """Sorted windows lie all over memory. A window must arrive before its place in the text is known."""
     if read + 2 * _AHEAD < len(items):
         prefetch(windows, items[np.uint64(read + 2 * _AHEAD)] & INDEX_MASK)
@@ -160,7 +162,9 @@ def _shared_with_next(contexts: Contexts, windows: NDArray[Any], items: NDArray[
     if contexts.context_bits <= 32:
         bits = shared_item_bits(contexts, first, second)
     else:
-        bits = shared_bits(contexts, windows[first & INDEX_MASK].position, windows[second & INDEX_MASK].position)
+        bits = shared_bits(
+            contexts, windows[first & INDEX_MASK].position, windows[second & INDEX_MASK].position
+        )
     return int(np.int64(np.uint32(bits) // np.uint32(contexts.symbol_bits)))
 
 

@@ -18,8 +18,9 @@ _SCALE = 2.0**SCALE_BITS
 _LARGE = 2.0 ** (SCALE_BITS // 2)
 _NEGLIGIBLE = 2.0**-64
 
-# A level of the path: its node, the chances of stopping there and of going on, and 1 / (total + m/2).
-LEVEL = np.dtype([("node", np.int64), ("stop", np.float64), ("go", np.float64), ("unit", np.float64)])
+# A level of the path: its node, the chances of stopping there and of going on, 1 / (total + m/2), and what
+# each of its counts adds to a prediction.
+LEVEL = np.dtype([("node", np.int64), *((name, np.float64) for name in ("stop", "go", "unit", "weight"))])
 
 Odds = tuple[float, float]  # fraction * 2**(SCALE_BITS * scale), the fraction in [1 / _LARGE, _LARGE).
 
@@ -114,25 +115,31 @@ def descend(tree: Tree, walker: Walker, history: NDArray[np.uint16], end: int, k
 
 
 @step
+def mix_levels(tree: Tree, walker: Walker, levels: int) -> tuple[int, float]:
+    """Give each level its weight. Returns how many levels matter, and the *floor*.
+
+    A symbol's chance is the floor, plus each of those levels' weight times its count of the symbol.
+    """
+    reach, weights, mixed = 1.0, 0.0, 0
+    while mixed < levels and reach >= _NEGLIGIBLE:
+        place = walker.path[np.uint64(mixed)]
+        place.weight = reach * place.stop * place.unit
+        weights, reach, mixed = weights + place.weight, reach * place.go, mixed + 1
+    return mixed, 0.5 * weights + reach / tree.outcomes
+
+
+@step
 def predict(tree: Tree, walker: Walker, levels: int, chances: NDArray[np.float64]) -> None:
     """The chance of each next symbol, after `descend`."""
+    mixed, floor = mix_levels(tree, walker, levels)
     for symbol in range(tree.outcomes):
-        chances[symbol] = 0.0
-    reach, floor = 1.0, 0.0
-    for place in walker.path[:levels]:
-        weight = reach * place.stop * place.unit
-        if weight:
-            floor += weight
+        chances[symbol] = floor
+    for place in walker.path[:mixed]:
+        if place.weight:
             for index in row(tree, place.node):
                 entry = tree.entries[np.uint64(index)]
                 if entry.symbol < tree.outcomes:
-                    chances[np.uint64(entry.symbol)] += weight * entry.count
-        reach *= place.go
-        if reach < _NEGLIGIBLE:
-            break
-    floor = 0.5 * floor + reach / tree.outcomes
-    for symbol in range(tree.outcomes):
-        chances[symbol] += floor
+                    chances[np.uint64(entry.symbol)] += place.weight * entry.count
 
 
 @step

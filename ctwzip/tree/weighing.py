@@ -51,7 +51,7 @@ def weigh_edge(prior: Prior, levels: int, log_estimate: float, log_below: float)
 
 @step
 def stop_chance(tree: Tree, prior: Prior, scores: Scores, node: int, length: int) -> float:
-    """The posterior chance that the context of `length` symbols on a node's edge is a leaf, if a tree has it."""
+    """The posterior chance that a tree which reaches `length` symbols along a node's edge stops there."""
     record = tree.nodes[node]
     if record.depth == tree.depth:  # One context all the way down: the data says nothing of where to stop.
         return 1.0 if length == tree.depth else math.exp(prior.log_stop)
@@ -94,7 +94,7 @@ def _score_as_parent(tree: Tree, prior: Prior, scores: Scores, node: int) -> Non
 def _score(
     tree: Tree, prior: Prior, scores: Scores, order: NDArray[np.int32], parents: NDArray[np.int32]
 ) -> None:
-    """A batch at a time, in two loops: in one, whether a node has children would be a branch to mispredict."""
+    """Two loops for each batch: in one, whether a node has children would be a branch to mispredict."""
     for start in range(0, len(order), len(parents)):
         listed = 0
         for node in order[start : start + len(parents)]:

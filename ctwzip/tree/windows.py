@@ -40,7 +40,7 @@ class Contexts(NamedTuple):
 def _pack(text: NDArray[np.uint16], symbol_bits: int, words: NDArray[np.uint32]) -> None:
     pending, filled, word = 0, 0, 1
     for symbol in text:
-        pending |= np.int64(symbol) << filled
+        pending |= int(np.int64(symbol)) << filled
         filled += symbol_bits
         if filled >= 32:
             words[word] = pending

@@ -59,7 +59,9 @@ def small_cases(draw):
     beta = Fraction(draw(st.sampled_from([1, 10, 30, 50, 75, 99])), 100)
     symbols = st.integers(0, size - 1)
     start = draw(st.lists(symbols, min_size=depth + 1, max_size=depth + 6))
-    values = start * draw(st.integers(1, 4)) + draw(st.lists(st.one_of(*[symbols] * 5, st.none()), max_size=20))
+    values = start * draw(st.integers(1, 4)) + draw(
+        st.lists(st.one_of(*[symbols] * 5, st.none()), max_size=20)
+    )
     return size, depth, beta, values
 
 
@@ -114,7 +116,9 @@ def plain_evidence(scored, size, depth, log_split, length=0):
 def test_bulk_and_sequential_agree_on_deep_and_wide_trees(size, depth, beta, noise, seed):
     rng = np.random.default_rng(seed)
     pattern = np.resize(rng.integers(size, size=rng.integers(1, 12)), depth + 400)
-    values = np.where(rng.random(len(pattern)) < noise, rng.integers(size, size=len(pattern)), pattern).tolist()
+    values = np.where(
+        rng.random(len(pattern)) < noise, rng.integers(size, size=len(pattern)), pattern
+    ).tolist()
     log_split = (1 - size) * math.log(2) if beta is None else math.log1p(-beta)
     expected = pytest.approx(plain_evidence(windows(values, depth), size, depth, log_split), abs=1e-7)
     bulk, stepped = ContextTree(depth, beta, size).fit(values), ContextTree(depth, beta, size)

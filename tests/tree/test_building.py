@@ -33,7 +33,12 @@ class LosesAWorker(Executor):
     """Stops one of a cluster's workers just after the fourth job goes in."""
 
     def __init__(self, client, cluster):
-        self.executor, self.client, self.cluster, self.jobs = client.get_executor(pure=False), client, cluster, 0
+        self.executor, self.client, self.cluster, self.jobs = (
+            client.get_executor(pure=False),
+            client,
+            cluster,
+            0,
+        )
 
     def submit(self, *job):
         future = self.executor.submit(*job)
@@ -47,7 +52,12 @@ def test_on_dask_with_a_worker_stopped_midway(monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr("ctwzip.tree.building.SHARD_SYMBOLS", 1000)
     whole = ContextTree(6).fit(DATA)
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
         executor = LosesAWorker(client, cluster)
         assert_same_tree(ContextTree(6).fit(DATA, executor=executor, workers=2), whole)
@@ -61,5 +71,7 @@ def test_one_series_predicted_from_another_in_bulk_and_in_turn():
     known, prior = known_context(np.array([0, 2000]), 4), make_prior(4, 6, outcomes=2)
     tree = build(text, known, 4, 6, targets=targets, outcomes=2)
     evidence = score(tree, prior, bottom_up(tree)).log_weighted[ROOT]
-    assert Learner(empty_tree(text, 4, 6, 2), prior).run(text, 0, targets, known, True) == pytest.approx(evidence)
+    assert Learner(empty_tree(text, 4, 6, 2), prior).run(text, 0, targets, known, True) == pytest.approx(
+        evidence
+    )
     assert 0.45 < -evidence / np.log(2) / 2000 < 0.6  # The noise alone costs 0.47 bit.

@@ -70,7 +70,9 @@ def test_one_symbol_costs_nothing():
 @pytest.mark.parametrize("size", [256, 65_536])
 def test_large_alphabets_keep_the_default_prior(size):
     tree = ContextTree(2, alphabet=size).fit([0, size - 1] * 2000)
-    assert tree.model((symbol,) for symbol in range(size)).log_prior == pytest.approx((1 - size) * math.log(2))
+    assert tree.model((symbol,) for symbol in range(size)).log_prior == pytest.approx(
+        (1 - size) * math.log(2)
+    )
     assert len(tree.map_tree().leaves) == (256 if size == 256 else 1)
     assert tree.update(0).predict_proba().argmax() in (0, size - 1)
 
@@ -92,6 +94,7 @@ def test_a_tree_thousands_deep():
         (lambda: ContextTree(2).update("a"), "state the alphabet"),
         (lambda: ContextTree(2).log_evidence, "fit it"),
         (lambda: ContextTree(1).fit("abab").update("c"), "'c' is not in the alphabet"),
+        (lambda: ContextTree(0).fit(["sun", "rain"]).update("snow"), "'snow' is not in the alphabet"),
         (lambda: ContextTree(1).fit("abab").counts("ab"), "longer than"),
         (lambda: ContextTree(1).fit("abab").model(["a"]), "no leaf covers b"),
         (lambda: ContextTree(1).fit("abab").top_trees(0), "number of trees"),
@@ -130,8 +133,14 @@ def test_a_pickled_tree_goes_on():
 
 
 def test_long_data_in_many_slices_gives_the_sequential_tree():
-    for values, depth in (SPIKE_TRAIN.sample(200_000), 40), (np.random.default_rng(0).integers(4, size=700_000), 11):
-        bulk, stepped = ContextTree(depth).fit(values), ContextTree(depth, alphabet=values.max() + 1).update(values)
+    for values, depth in (
+        (SPIKE_TRAIN.sample(200_000), 40),
+        (np.random.default_rng(0).integers(4, size=700_000), 11),
+    ):
+        bulk, stepped = (
+            ContextTree(depth).fit(values),
+            ContextTree(depth, alphabet=values.max() + 1).update(values),
+        )
         assert bulk.log_evidence == pytest.approx(stepped.log_evidence, abs=1e-5)
         assert bulk.state.tree.used[0] == stepped.state.tree.used[0]
 

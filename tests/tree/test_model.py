@@ -24,7 +24,9 @@ def test_entropy_rate_matches_the_chain_on_all_full_contexts(size, seed):
 @pytest.mark.parametrize("source", [SPIKE_TRAIN, Renewal(peak=0.01, refractory=300, recovery=700)])
 def test_entropy_rate_of_a_deep_renewal_tree(source):
     depth = source.refractory + source.recovery
-    hazards = {"0" * silence + "1": source.hazard[silence] for silence in range(depth)} | {"0" * depth: source.peak}
+    hazards = {"0" * silence + "1": source.hazard[silence] for silence in range(depth)} | {
+        "0" * depth: source.peak
+    }
     model = TreeModel({leaf: [1 - hazard, hazard] for leaf, hazard in hazards.items()})
     assert model.entropy_rate_bits == pytest.approx(source.bits, abs=1e-10)
     assert model.leaf_frequencies[model.leaves.index(("1",))] == pytest.approx(source.spike_rate)
