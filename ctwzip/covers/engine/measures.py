@@ -1,0 +1,66 @@
+"""Two distributions on the line: the normal, and the base measure.
+
+The base measure is Student's t with two degrees of freedom. It stands in for the uniform distribution
+of a bounded cover, so that no box is needed, and all of its functions are algebraic.
+"""
+
+import math
+
+from ctwzip.jit import step
+
+_ROOT_HALF = math.sqrt(0.5)
+_NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
+_NORMAL_REACH = 8.5  # A tail beyond this many deviations is below the precision of a float.
+
+
+@step
+def base_density(z: float) -> float:
+    square = 2 + z * z
+    return 1 / (square * math.sqrt(square))
+
+
+@step
+def _base_tail(z: float) -> float:
+    root = math.sqrt(2 + z * z)
+    return 1 / (root * (root + abs(z)))
+
+
+@step
+def _normal_tail(z: float) -> float:
+    return 0.5 * math.erfc(abs(z) * _ROOT_HALF) if abs(z) < _NORMAL_REACH else 0.0
+
+
+@step
+def _between(low: float, high: float, low_tail: float, high_tail: float) -> float:
+    """The mass of an interval from the tails beyond its ends, which stay precise far from zero."""
+    return 1 - low_tail - high_tail if low < 0 < high else abs(low_tail - high_tail)
+
+
+@step
+def base_mass(low: float, high: float) -> float:
+    return _between(low, high, _base_tail(low), _base_tail(high))
+
+
+@step
+def base_moment(low: float, high: float) -> float:
+    """The integral of z over an interval."""
+    return 1 / math.sqrt(2 + low * low) - 1 / math.sqrt(2 + high * high)
+
+
+@step
+def base_quantile(low: float, high: float, level: float) -> float:
+    """The point with the share `level` of an interval's mass below it."""
+    mass = base_mass(low, high)
+    below = (_base_tail(low) if low < 0 else 1 - _base_tail(low)) + level * mass
+    above = (_base_tail(high) if high > 0 else 1 - _base_tail(high)) + (1 - level) * mass
+    return (below - above) / math.sqrt(2 * below * above)
+
+
+@step
+def normal_density(z: float) -> float:
+    return _NORMAL_PEAK * math.exp(-0.5 * z * z) if abs(z) < 30 else 0.0
+
+
+@step
+def normal_mass(low: float, high: float) -> float:
+    return _between(low, high, _normal_tail(low), _normal_tail(high))
