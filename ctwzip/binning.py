@@ -79,7 +79,7 @@ def _microseconds(times: Any) -> NDArray[np.float64]:
         seconds = [
             time.total_seconds() if isinstance(time, timedelta) else time.timestamp() for time in times
         ]
-        return np.round(np.array(seconds) * 1e6)
+        return np.asarray(np.round(np.array(seconds) * 1e6), np.float64)
     if moments.dtype.kind not in "mM":
         raise InputError("the event times are plain numbers: give the bin width as a number in their unit")
     spans = moments - np.datetime64(0, "s") if moments.dtype.kind == "M" else moments

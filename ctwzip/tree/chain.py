@@ -183,7 +183,7 @@ def _solve_sparse(arrivals: Any) -> NDArray[np.float64]:
         for _ in range(_ROUND):
             mass, before = 0.9 * (arrivals @ mass) + 0.1 * mass, mass  # Resting breaks any period.
             if np.abs(mass - before).sum() < _SETTLED:
-                return mass
+                return np.asarray(mass, np.float64)
         if size <= _FACTORED_STATES:
             others = np.arange(size) != mass.argmax()
             inflow = arrivals[others]

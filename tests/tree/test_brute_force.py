@@ -6,12 +6,15 @@ from fractions import Fraction
 from functools import cache
 from itertools import product
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctwzip import ContextTree
+from ctwzip.tree.fitted import nodes_of
+from ctwzip.tree.weighing import stop_chance
 
 
 def all_trees(size, depth, context=()):
@@ -140,3 +143,26 @@ def test_bulk_and_sequential_agree_on_deep_and_wide_trees(size, depth, beta, noi
         following = [s for past, s in windows(values, depth) if list(past[:length]) == context]
         for tree in bulk, stepped:
             assert np.array_equal(tree.counts(context), np.bincount(following, minlength=size))
+
+
+@numba.njit
+def chance_of_stopping(tree, prior, scores, node, length):
+    return stop_chance(tree, prior, scores, node, length)
+
+
+@given(small_cases())
+def test_the_chance_of_stopping_at_each_seen_context(case):
+    size, depth, beta, values = case
+    scored = windows(values, depth)
+    joint, _ = joint_and_prior(scored, size, depth, beta)
+    state = ContextTree(depth, float(beta), size).fit(values).state
+    for length in range(depth + 1):
+        context = scored[-1][0][:length]
+        stops = sum(value for leaves, value in joint.items() if context in leaves)
+        reaches = sum(
+            value for leaves, value in joint.items() if any(leaf[:length] == context for leaf in leaves)
+        )
+        (node,) = nodes_of(state.tree, (context,))
+        assert chance_of_stopping(state.tree, state.prior, state.scores, node, length) == close(
+            stops / reaches
+        )

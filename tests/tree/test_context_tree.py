@@ -4,7 +4,7 @@ import pickle
 import numpy as np
 import pytest
 
-from corpora.sources import SPIKE_TRAIN, TERNARY_CHAIN
+from corpora.sources import BIASED_DIE, DNA, HIDDEN_MARKOV, SPIKE_TRAIN, TERNARY_CHAIN
 from ctwzip import ContextTree, InputError, LimitError
 from ctwzip.tree import choose_depth, learner
 
@@ -162,3 +162,9 @@ def test_the_chosen_depth_follows_the_source(monkeypatch):
     assert choose_depth(long) == 5
     monkeypatch.setattr("ctwzip.tree.depth._SAMPLE", 40_000)
     assert choose_depth(long) == 7
+
+
+@pytest.mark.parametrize("source", [BIASED_DIE, DNA, HIDDEN_MARKOV, SPIKE_TRAIN, TERNARY_CHAIN])
+def test_the_code_length_approaches_each_source_s_entropy_rate(source):
+    tree = ContextTree(24).fit(source.sample(300_000))
+    assert tree.code_length / tree.n_scored == pytest.approx(source.bits, abs=0.007)
