@@ -1,15 +1,17 @@
 """Jobs on threads or on any executor, with results in order and a bound on the jobs in flight."""
 
 import os
+import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from ctwzip.errors import InputError, import_extra
+from ctwzip.errors import CtwzipError, InputError, import_extra
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -48,11 +50,15 @@ class Pipeline(Generic[Result]):
         return bool(self._futures) and self._futures[0].done()
 
     def submit(self, function: Callable[..., Result], *arguments: object) -> None:
-        if self._executor is None and self._own_threads is None:
-            self._own_threads = ThreadPoolExecutor(self._workers, "ctwzip")
-        executor = self._executor or self._own_threads
-        assert executor is not None
-        self._futures.append(executor.submit(function, *arguments))
+        if self._executor is not None:
+            future = self._executor.submit(function, *arguments)
+        elif threading.main_thread().is_alive():
+            self._own_threads = self._own_threads or ThreadPoolExecutor(self._workers, "ctwzip")
+            future = self._own_threads.submit(function, *arguments)
+        else:  # Python is exiting, and its pools take no more jobs.
+            future = Future()
+            future.set_result(function(*arguments))
+        self._futures.append(future)
 
     def take(self, while_waiting: Callable[[], object] = lambda: None) -> Result:
         """The result of the oldest job, or its error. Calls `while_waiting` ten times a second."""
@@ -131,5 +137,10 @@ def dask_executor(address: str) -> Iterator[tuple[Executor, int]]:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
-    with client:
-        yield client.get_executor(pure=False), max(1, sum(client.nthreads().values()))
+    failures = (CancelledError, distributed.KilledWorker, distributed.client.ClosedClientError)
+    with client, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")  # Each job carries its own data, by design.
+        try:
+            yield client.get_executor(pure=False), max(1, sum(client.nthreads().values()))
+        except failures as error:
+            raise CtwzipError(f"the Dask cluster at {address} gave up on a job") from error
