@@ -24,10 +24,11 @@ def decoded_blocks(scanner: Scanner, jobs: Jobs[bytes]) -> Iterator[bytes]:
             try:
                 if (header := scanner.next_header()) is None:
                     break
-                _submit(jobs, header, scanner.read_payload(header), number)
+                payload = scanner.read_payload(header)
             except FormatError as error:
                 fault = error
                 break
+            _submit(jobs, header, payload, number)
             # A pipe may stay open and silent after a stream, so do not read ahead past one's end.
             while jobs.must_take or (jobs and header.last and not scanner.seekable):
                 yield jobs.take()

@@ -52,13 +52,15 @@ class ContentReader(io.RawIOBase):
         elif whence == io.SEEK_END:
             offset += self._find(sys.maxsize).offset
         offset = max(offset, 0)
-        if self._jobs.failed or not self._block_offset <= offset <= self._scanner.place.offset:
+        block_end = self._block_offset + len(self._block)
+        if self._jobs.failed or not self._block_offset <= offset <= block_end:
             place = self._find(offset)
-            self._file.seek(self._file_start + place.position)
-            self._jobs.cancel()
-            self._jobs = self._new_jobs()
-            self._start_at(place)
             offset = min(offset, self._index[-1].offset)
+            if self._jobs.failed or place.offset != block_end:  # The next block is on its way already.
+                self._file.seek(self._file_start + place.position)
+                self._jobs.cancel()
+                self._jobs = self._new_jobs()
+                self._start_at(place)
         self._position = offset
         return offset
 
