@@ -1,11 +1,11 @@
 """The bytes of a block's header, as docs/format.md specifies them."""
 
-import io
 import struct
 from enum import IntEnum
 from typing import NamedTuple
 from zlib import crc32
 
+from ctwzip import varints
 from ctwzip.errors import FormatError
 
 SUFFIX = ".ctw"
@@ -20,7 +20,7 @@ MAX_HEADER_SIZE = PREFIX_SIZE + 255
 MAX_BLOCK_SIZE = 1 << 26
 
 _MAX_DIMENSIONS = 64
-_MAX_NUMBER_BYTES = 9
+_MAX_NUMBER = (1 << 63) - 1
 _DTYPES = {"|b1", "|i1", "|u1", *(order + sign + size for order in "<>" for sign in "iu" for size in "248")}
 _LAST, _LINKED, _ARRAY = 1, 2, 4
 _CRC = struct.Struct("<I")
@@ -88,12 +88,12 @@ class Header(NamedTuple):
 
 def pack_header(coding: Coding, last: bool, link: Link | None, array: ArrayLayout | None = None) -> bytes:
     flags = _LAST * last | _LINKED * (link is not None) | _ARRAY * (array is not None)
-    fields = bytes([flags, coding.kind]) + _pack_number(coding.size) + _pack_number(coding.payload_size)
+    fields = bytes([flags, coding.kind]) + varints.pack(coding.size, coding.payload_size)
     fields += _TWO_CRCS.pack(coding.content_crc, coding.payload_crc)
     if link is not None:
-        fields += _pack_number(link.offset) + _TWO_CRCS.pack(link.origin, link.previous)
+        fields += varints.pack(link.offset) + _TWO_CRCS.pack(link.origin, link.previous)
     if array is not None:
-        fields += array.dtype.encode() + b"".join(map(_pack_number, (len(array.shape), *array.shape)))
+        fields += array.dtype.encode() + varints.pack(len(array.shape), *array.shape)
     checked = SYNC + bytes([len(fields) + _CRC.size]) + fields
     return checked + _CRC.pack(crc32(checked))
 
@@ -114,61 +114,35 @@ def parse_header(data: bytes | bytearray) -> Header | None:
     if data[len(checked) : length] != _CRC.pack(crc):
         raise FormatError("has a damaged header")
     try:
-        return _parse_fields(io.BytesIO(checked[PREFIX_SIZE:]), length, crc)
-    except (struct.error, ValueError) as error:
+        header = _parse_fields(varints.Reader(bytes(checked[PREFIX_SIZE:])), length, crc)
+    except FormatError as error:
         raise FormatError("has an impossible header") from error
-
-
-def _parse_fields(fields: io.BytesIO, length: int, crc: int) -> Header:
-    flags, kind = fields.read(2)
-    if flags > _LAST | _LINKED | _ARRAY or kind >= len(Kind):
+    if header is None:
         raise FormatError("uses a feature that needs a newer ctwzip")
-    coding = Coding(Kind(kind), _read_number(fields), _read_number(fields), *_read_two_crcs(fields))
-    link = Link(_read_number(fields), *_read_two_crcs(fields)) if flags & _LINKED else None
-    array = _read_array_layout(fields) if flags & _ARRAY else None
-    header = Header(coding, bool(flags & _LAST), link, array, length, crc)
-    if fields.read(1) or not _is_possible(header):
-        raise ValueError("the fields break a rule of the format")
     return header
 
 
-def _is_possible(header: Header) -> bool:
-    kind, size, payload_size, _, _ = header.coding
-    return (
-        size <= MAX_BLOCK_SIZE
-        and payload_size <= size + size // len(MAGIC)
-        and size % SYMBOL_WIDTHS.get(kind, 1) == 0
-        and (size > 0 or (header.last and kind == Kind.STORED))
-        and (header.link is None or header.array is None)
-    )
+def _parse_fields(fields: varints.Reader, length: int, crc: int) -> Header | None:
+    """None if the header uses a flag or a kind that this version does not know."""
+    flags, kind = fields.take(2)
+    if flags > _LAST | _LINKED | _ARRAY or kind >= len(Kind):
+        return None
+    size = fields.number(MAX_BLOCK_SIZE, least=0 if flags & _LAST and kind == Kind.STORED else 1)
+    payload_size = fields.number(size + size // len(MAGIC))
+    coding = Coding(Kind(kind), size, payload_size, *_read_two_crcs(fields))
+    link = Link(fields.number(_MAX_NUMBER), *_read_two_crcs(fields)) if flags & _LINKED else None
+    array = _read_array_layout(fields) if flags & _ARRAY else None
+    if fields.rest or size % SYMBOL_WIDTHS.get(coding.kind, 1) or (link and array):
+        raise FormatError("the fields do not agree")
+    return Header(coding, bool(flags & _LAST), link, array, length, crc)
 
 
-def _read_array_layout(fields: io.BytesIO) -> ArrayLayout:
-    dtype, dimensions = fields.read(3).decode(), _read_number(fields)
-    if dtype not in _DTYPES or dimensions > _MAX_DIMENSIONS:
-        raise ValueError("no such array")
-    return ArrayLayout(dtype, tuple(_read_number(fields) for _ in range(dimensions)))
+def _read_array_layout(fields: varints.Reader) -> ArrayLayout:
+    dtype, dimensions = str(fields.take(3), "latin-1"), fields.number(_MAX_DIMENSIONS)
+    if dtype not in _DTYPES:
+        raise FormatError("no such dtype")
+    return ArrayLayout(dtype, tuple(fields.number(_MAX_NUMBER) for _ in range(dimensions)))
 
 
-def _read_two_crcs(fields: io.BytesIO) -> tuple[int, int]:
-    return _TWO_CRCS.unpack(fields.read(_TWO_CRCS.size))
-
-
-def _pack_number(number: int) -> bytes:
-    """Unsigned LEB128: seven bits a byte, lowest first."""
-    packed = bytearray()
-    while number > 0x7F:
-        packed.append(number & 0x7F | 0x80)
-        number >>= 7
-    packed.append(number)
-    return bytes(packed)
-
-
-def _read_number(fields: io.BytesIO) -> int:
-    number = 0
-    for shift in range(0, 7 * _MAX_NUMBER_BYTES, 7):
-        [byte] = fields.read(1)
-        number |= (byte & 0x7F) << shift
-        if byte < 0x80:
-            return number
-    raise ValueError("a number is too long")
+def _read_two_crcs(fields: varints.Reader) -> tuple[int, int]:
+    return _TWO_CRCS.unpack(fields.take(_TWO_CRCS.size))

@@ -3,6 +3,8 @@
 A command's entry point is `return console.run("name", work)`.
 """
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -25,6 +27,7 @@ _FATAL_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHU
 _CLOSED_PIPE_STATUS = 141  # What a shell reports for a command that SIGPIPE ended.
 _POLL_SECONDS = 0.1
 _BAR_DELAY_SECONDS = 0.5  # Quicker jobs show no bar, and do not load rich.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _SHOW_CURSOR = b"\x1b[?25h\n"
 
 _cleanups: list[Callable[[], object]] = []
@@ -37,6 +40,11 @@ def run(program: str, work: Callable[[], int | None]) -> int:
     thread of its own, so that a signal acts at once, even during a compile: it calls what `on_signal` has
     registered and ends the process, without unwinding.
     """
+    # Loading numba makes many objects that live to the end. Looking for cycles among them, on the way in and
+    # on the way out, is a large part of a short run.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    _stand_in_for_closed_streams()
     if sys.stderr.isatty():
         sys.meta_path.insert(0, _CompileNotice(program))
     with _signals_handled(), ThreadPoolExecutor(1) as thread:
@@ -44,6 +52,17 @@ def run(program: str, work: Callable[[], int | None]) -> int:
         while not outcome.done():
             wait([outcome], _POLL_SECONDS)
         return outcome.result()
+
+
+def _stand_in_for_closed_streams() -> None:
+    """Otherwise the next file opened would take a closed stream's descriptor, and get what is meant for it.
+
+    Reading the input and writing the output still fail, since they are opened the wrong way round.
+    """
+    streams = [("stdin", os.O_WRONLY, "r"), ("stdout", os.O_RDONLY, "w"), ("stderr", os.O_WRONLY, "w")]
+    for name, access, mode in streams:
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode))
 
 
 def _exit_status(program: str, work: Callable[[], int | None]) -> int:

@@ -60,6 +60,12 @@ def test_a_disk_that_takes_no_more_leaves_the_input_and_no_partial_file(data, na
     assert (result.returncode, result.stderr, names()) == (1, b"ctwzip: b: File too large\n", ["a", "b.ctw"])
 
 
+@pytest.mark.parametrize(("flags", "status"), [("-d", 0), ("-dc", 1)])
+def test_closed_standard_streams_fail_only_a_job_that_needs_them(data, flags, status):
+    Path("b.ctw").write_bytes(compress(b"x"))
+    assert subprocess.call(["sh", "-c", f"{shlex.join(COMMAND)} {flags} b.ctw <&- >&- 2>&-"]) == status
+
+
 def test_a_closed_pipe_ends_it_quietly():
     with subprocess.Popen([*COMMAND, "-d"], stdin=PIPE, stdout=PIPE, stderr=PIPE) as process:
         process.stdout.close()
