@@ -11,6 +11,7 @@ from ctwzip.cli.zip.messages import Messages
 from ctwzip.cli.zip.sources import Source
 
 _ROW = "{:>7} {:>7} {:>15} {:>15} {:>7}  {:<13} {}"
+_HEADING = _ROW.format("Streams", "Blocks", "Compressed", "Uncompressed", "Ratio", "Model", "Name")
 
 
 @dataclass
@@ -42,12 +43,12 @@ class _Tally:
 def list_all(sources: list[Source], options: Options, messages: Messages) -> None:
     total, files = _Tally(), 0
     for source in sources:
+        tally = None
         with messages.about(source.name), source.open(options) as file:
             tally, block_rows = _survey(file, by_block=options.verbosity > 0)
+        if tally is not None:
             if not files:
-                print(
-                    _ROW.format("Streams", "Blocks", "Compressed", "Uncompressed", "Ratio", "Model", "Name")
-                )
+                print(_HEADING)
             print(tally.row(source.name), *block_rows, sep="\n")
             total.add(tally)
             files += 1
