@@ -9,46 +9,62 @@ from ctwzip.bytemodel.bytetree import TEXT_ORDER, fit_tree
 from ctwzip.bytemodel.description import presets
 from ctwzip.bytemodel.filters import apply_filter
 from ctwzip.bytemodel.levels import LEVELS, Level
-from ctwzip.bytemodel.machine import Machine
+from ctwzip.bytemodel.machine import Machine, read_only
 from ctwzip.bytemodel.samples import fit_samples
-from ctwzip.bytemodel.settings import MIN_SLOT_BITS, Filter, Settings
+from ctwzip.bytemodel.settings import MIN_SLOT_BITS, SAMPLE_SIZES, Filter, Settings
 from ctwzip.bytemodel.survey import Content, byte_counts
+from ctwzip.bytemodel.words import shorten
 from ctwzip.coder import Encoder
 
-_STREAM_BYTES = 1 << 21  # Shorter streams lose too much, and their tables nearly fit the cache anyway.
-_OWN_TREE_BYTES = 1 << 19  # A tree takes up to 500 bytes to write down.
-_TRIAL_BYTES = 1 << 15  # From this length on, a part may be an array of numbers.
+_LONG_TEXT = 1 << 18  # Enough to pay for a dictionary, and for the 300 bytes of a tree of its own.
+_WORDS_SHARE = 0.9  # A dictionary that leaves more of the text than this is not worth its time.
+_LONG_BINARY = 1 << 15  # Enough to pay for a trial as an array of numbers.
 
 
-def choose_settings(data: NDArray[np.uint8], content: Content, level: Level) -> Settings:
+def choose_settings(
+    data: NDArray[np.uint8], content: Content, level: Level
+) -> tuple[NDArray[np.uint8], Settings]:
+    """The part as its model is to see it, and the settings."""
+    data = read_only(data)
+    if content.kind == "text" and len(data) >= _LONG_TEXT:
+        return _as_long_text(data, level)
     settings = plain_settings(content, level, len(data))
-    if content.kind in ("binary", "records") and len(data) >= _TRIAL_BYTES:
+    if content.kind in ("binary", "records") and len(data) >= _LONG_BINARY:
         as_samples = _as_samples(data, settings)
         if _trial_bits(data, as_samples) < 0.97 * _trial_bits(data, settings):
-            return as_samples
-    if content.kind == "text" and len(data) >= _OWN_TREE_BYTES:
-        return replace(settings, tree=fit_tree(byte_counts(data), TEXT_ORDER))
-    return settings
+            settings = as_samples
+    return apply_filter(data, settings), settings
 
 
 def plain_settings(content: Content, level: Level, length: int) -> Settings:
     """Settings that hold for any bytes of about this length."""
-    wanted_slots = length * (2 + level.effort) // 2
+    wanted_slots = length * (2 + level.effort) // 4
     return Settings(
         model=presets()[content.kind]["id"],
         effort=level.effort,
         slot_bits=min(max(wanted_slots.bit_length(), MIN_SLOT_BITS), level.slot_bits),
-        streams=level.streams if length >= _STREAM_BYTES else 1,
+        streams=min(level.streams, 1 << (length // (2 * level.stream_bytes)).bit_length()),
         skip=level.skip,
         stride=content.stride,
         filter=Filter.X86 if content.kind == "x86" else Filter.NONE,
     )
 
 
+def _as_long_text(text: NDArray[np.uint8], level: Level) -> tuple[NDArray[np.uint8], Settings]:
+    counts = byte_counts(text)
+    settings = plain_settings(Content("text"), level, len(text))
+    shortened = shorten(text, counts)
+    if shortened and len(shortened[0]) < _WORDS_SHARE * len(text):
+        text, dictionary = read_only(shortened[0]), shortened[1]
+        counts = byte_counts(text)
+        settings = plain_settings(Content("words"), level, len(text))
+        settings = replace(settings, filter=Filter.WORDS, dictionary=dictionary)
+    return text, replace(settings, tree=fit_tree(counts, TEXT_ORDER))
+
+
 def _as_samples(data: NDArray[np.uint8], settings: Settings) -> Settings:
     """The settings for the size of sample that is best predicted."""
-    sizes = {Filter.SAMPLES8: 1, Filter.SAMPLES16: 2, Filter.SAMPLES32: 4}
-    fits = {kind: fit_samples(data, size, settings.stride) for kind, size in sizes.items()}
+    fits = {kind: fit_samples(data, size, settings.stride) for kind, size in SAMPLE_SIZES.items()}
     kind = min(fits, key=lambda kind: fits[kind][2])
     stride, coefficients, _ = fits[kind]
     return replace(

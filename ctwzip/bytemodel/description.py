@@ -47,15 +47,17 @@ class Tuning:
     rate_decay: int = _number(22000, 0, 32767)  # How soon an estimate slows from its first rate to its last.
     weight_memory: int = _number(27000, 0, 32767)  # Below one, a stop weight can switch back.
     weight_prior: int = _number(18000, 0, 32000)  # What a stop weight drifts back to.
-    mix_start: int = _number(18000, 0, 32767)  # The first mixing weights add up to this, in 16384ths.
-    mix_first_rate: int = _number(3000, 0, 32767)  # High helps small files.
-    mix_last_rate: int = _number(700, 0, 32767)  # Low helps large, steady files.
-    mix_decay: int = _number(60, 0, 32767)  # How soon the mixer slows from the one to the other.
+    mix_start: int = _number(12000, 0, 16383)  # The first mixing weights add up to this, in 8192ths.
+    mix_first_rate: int = _number(4000, 0, 32767)  # High helps small files.
+    mix_short_rate: int = _number(900, 0, 32767)  # The rate that it settles at, for under 64 KiB of data,
+    mix_long_rate: int = _number(400, 0, 32767)  # and for 8 MiB or more. Low helps steady data.
+    mix_decay: int = _number(60, 0, 32767)  # How soon the mixer settles.
     echo_rate: int = _number(
         32767, 0, 32767
     )  # The share of that rate for echoes of the last exit and the match.
     selector_rate: int = _number(32767, 0, 32767)  # The share of it for selected weights.
     match_least: int = _number(5, 1, 32)  # The shortest match that is taken up.
+    gate_least: int = _number(12, 1, 1024)  # The shortest match that may skip the model.
     match_enough: int = _number(16, 1, 32)  # A match this long is kept without a look for a longer one.
 
 

@@ -1,26 +1,29 @@
 """What each compression level spends. A stream records these choices, so they can change freely."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Level:
+class Level(NamedTuple):
     effort: int  # More patterns: smaller and slower.
     slot_bits: int  # A larger table forgets less, and misses the processor's cache more.
     streams: int  # More streams hide the wait for memory, and learn less from what is near.
+    stream_bytes: int  # The least for each stream: short ones lose the most.
     skip: int  # A lower bar for the gate skips the model more often.
     block_bits: int  # Larger blocks learn more, and leave fewer for threads to share.
     shortest_repeat: int  # Copying is far faster than modelling, but costs more for a short repeat.
 
 
+_MIB = 1 << 20
+
 LEVELS = {
-    1: Level(effort=1, slot_bits=19, streams=4, skip=3, block_bits=23, shortest_repeat=512),
-    2: Level(effort=2, slot_bits=20, streams=4, skip=4, block_bits=24, shortest_repeat=512),
-    3: Level(effort=3, slot_bits=21, streams=4, skip=4, block_bits=24, shortest_repeat=512),
-    4: Level(effort=4, slot_bits=21, streams=2, skip=5, block_bits=24, shortest_repeat=1024),
-    5: Level(effort=5, slot_bits=22, streams=2, skip=5, block_bits=24, shortest_repeat=1024),
-    6: Level(effort=6, slot_bits=22, streams=2, skip=6, block_bits=24, shortest_repeat=2048),
-    7: Level(effort=7, slot_bits=23, streams=1, skip=7, block_bits=25, shortest_repeat=2048),
-    8: Level(effort=8, slot_bits=23, streams=1, skip=7, block_bits=25, shortest_repeat=2048),
-    9: Level(effort=9, slot_bits=23, streams=1, skip=8, block_bits=25, shortest_repeat=2048),
+    # effort, slot_bits, streams, stream_bytes, skip, block_bits, shortest_repeat
+    1: Level(1, 20, 4, 1 * _MIB, 4, 23, 512),
+    2: Level(2, 20, 4, 1 * _MIB, 4, 24, 512),
+    3: Level(3, 21, 4, 1 * _MIB, 4, 24, 512),
+    4: Level(4, 21, 4, 2 * _MIB, 5, 24, 1024),
+    5: Level(5, 22, 2, 2 * _MIB, 5, 24, 1024),
+    6: Level(6, 22, 2, 2 * _MIB, 6, 24, 2048),
+    7: Level(7, 22, 2, 2 * _MIB, 7, 24, 2048),
+    8: Level(8, 23, 2, 4 * _MIB, 7, 25, 2048),
+    9: Level(9, 23, 1, 4 * _MIB, 8, 25, 2048),
 }

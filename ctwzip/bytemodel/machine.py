@@ -30,7 +30,8 @@ class Machine:
 
     def __init__(self, settings: Settings, length: int) -> None:
         self._streams = settings.streams
-        blank, head = _blank_model(settings.description, settings.effort, settings.tree)
+        description = settings.description
+        blank, head = _blank_model(description, settings.effort, settings.tree)
         record = _aligned(len(blank), np.uint8)
         record[:] = blank
         self._model = model = record.view(MODEL)[0]
@@ -44,6 +45,9 @@ class Machine:
         model["selector_bits"], model["index_shift"] = selector_bits, 32 - index_bits
         model["summary_mask"] = (1 << summary_bits) - 1
         model["stride"], model["sample_size"] = settings.stride, settings.sample_size
+        long = min(max(length.bit_length() - 16, 0), 8)
+        rates = description.tuning.mix_short_rate, description.tuning.mix_long_rate
+        model["mix_last_rate"] = ((8 - long) * rates[0] + long * rates[1]) // 8
         model["skip_below"] = settings.skip and 65536 >> settings.skip
         self._tables = Tables(
             vectors=_aligned(16 * (first_slot + (2 << bits)), np.int16),
@@ -124,7 +128,7 @@ def _blank_model(
 
     head = np.zeros((state.SELECTED_WEIGHTS, 16), np.int16)
     head[state.INPUTS + len(contexts) + 1] = _ECHO
-    head[state.HISTORY_WEIGHTS :: 2] = tuning.mix_start // max(len(contexts), 1)
+    head[state.HISTORY_WEIGHTS :: 2] = 2 * tuning.mix_start // max(len(contexts), 1)
     for index, context in enumerate(contexts):
         model["parents"][index] = context.parent
         model["weighted"][index] = context.stop_weight > 0

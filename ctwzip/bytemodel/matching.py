@@ -20,7 +20,6 @@ REFUTED = 15  # The gate has said that the guess is wrong.
 _VERIFIED = 32  # Bytes of a candidate that are compared.
 _PLACE_BITS = 27  # An index entry is a place in `seen`, under five bits of its key.
 _PLACE = (1 << _PLACE_BITS) - 1
-_GATED_LENGTH = 12
 _GATE_VISITS = 255
 
 
@@ -93,7 +92,7 @@ def refute_match(stream: Stream) -> None:
 def open_gate(model: Model, stream: Stream, tables: Tables) -> int:
     """Find this byte's gate, and give its chance in 65536ths that the match fails. Short matches have none."""
     stream.gate = 0
-    if stream.match_length < _GATED_LENGTH or not model.skip_below:
+    if stream.match_length < model.gate_least or not model.skip_below:
         return 1 << 16
     situation = np.intp(stream.features[RECENT]) >> 8 ^ (np.intp(stream.features[MATCH]) >> 16) * 0x9E3779
     stream.gate = 1 + (situation * 0x2C9277B5 >> 20 & np.intp(model.summary_mask))
@@ -104,7 +103,7 @@ def open_gate(model: Model, stream: Stream, tables: Tables) -> int:
 def _gate(stream: Stream, tables: Tables) -> int:
     """A chance of failure in 2**-32, with a count of visits in its lowest byte. A new one trusts the length."""
     gate = np.intp(tables.gates[stream.gate])
-    return int(gate if gate else (1 << 24) // min(np.intp(stream.match_length), 1024) << 8 | 4)
+    return int(gate if gate else ((1 << 24) - 1) // min(np.intp(stream.match_length), 1024) << 8 | 4)
 
 
 @step

@@ -27,10 +27,9 @@ _FIFTEEN_BITS = 15 << 11
 
 @step
 def _stretch(estimate: Lanes) -> Lanes:
-    """log2(p / (1 - p))."""
+    """Log-odds of a kind: -log2(2 (1 - p)) above a half, and its mirror image below."""
     sign = estimate >> 15
-    smaller = HALF - (estimate ^ sign)
-    return _FIFTEEN_BITS - log2(smaller) - (smaller >> 3) ^ sign
+    return (14 << 11) - log2(HALF - (estimate ^ sign)) ^ sign
 
 
 @step
@@ -71,8 +70,9 @@ def mix(model: Model, stream: Stream, vectors: Vectors) -> None:
     store(vectors, INPUTS + contexts, match_echo)
     total = times(load(vectors, _match_weight(stream)), match_echo)
     for context in range(contexts):
-        prediction, history = predict(model, stream, vectors, context)
+        prediction, pace, history = predict(model, stream, vectors, context)
         log_odds = _stretch(prediction)
+        log_odds = log_odds - times(log_odds, pace)  # An estimate that still moves fast is not yet sure.
         store(vectors, INPUTS + context, log_odds)
         weights = _history_weights(context, history)
         total = _add_input(total, vectors, weights, log_odds)

@@ -15,6 +15,7 @@ from ctwzip.bytemodel.repeats import Repeat, cut_repeats, find_repeats, paste_re
 from ctwzip.bytemodel.selfcheck import check_kernel
 from ctwzip.bytemodel.settings import read_settings, write_settings
 from ctwzip.bytemodel.survey import NOISE, Content, survey
+from ctwzip.bytemodel.words import lengthen
 from ctwzip.coder import Decoder, Encoder
 from ctwzip.errors import FormatError
 
@@ -86,9 +87,9 @@ def _read_repeats(reader: varints.Reader, length: int) -> list[Repeat]:
 
 def _encode_part(data: NDArray[np.uint8], content: Content, level: Level, tick: Tick) -> bytes:
     if content != NOISE:
-        settings = choose_settings(read_only(data), content, level)
+        filtered, settings = choose_settings(data, content, level)
         encoder = Encoder()
-        Machine(settings, len(data)).encode(apply_filter(data, settings), encoder, tick)
+        Machine(settings, len(filtered)).encode(filtered, encoder, _scaled(tick, len(filtered), len(data)))
         coded = write_settings(settings) + encoder.finish()
         if len(coded) <= len(data):
             return coded
@@ -103,6 +104,22 @@ def _decode_part(reader: varints.Reader, length: int, tick: Tick) -> NDArray[np.
             tick(length)
         return np.frombuffer(reader.take(1 + length)[1:], np.uint8)
     settings = read_settings(reader, length)
-    return apply_filter(
-        Machine(settings, length).decode(length, Decoder(reader.rest), tick), settings, undo=True
+    dictionary = settings.dictionary
+    size = dictionary.length if dictionary else length
+    filtered = Machine(settings, size).decode(size, Decoder(reader.rest), _scaled(tick, size, length))
+    return (
+        lengthen(filtered, dictionary, length) if dictionary else apply_filter(filtered, settings, undo=True)
     )
+
+
+def _scaled(tick: Tick, filtered: int, length: int) -> Tick:
+    """Report progress through the `filtered` bytes as progress through the `length` that they stand for."""
+    done = 0
+
+    def scaled(count: int) -> None:
+        nonlocal done
+        before, done = done, done + count
+        if tick:
+            tick(done * length // filtered - before * length // filtered)
+
+    return scaled

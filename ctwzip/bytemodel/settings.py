@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,19 @@ class Filter(IntEnum):
     SAMPLES8 = 2
     SAMPLES16 = 3
     SAMPLES32 = 4
+    WORDS = 5
+
+
+SAMPLE_SIZES = {Filter.SAMPLES8: 1, Filter.SAMPLES16: 2, Filter.SAMPLES32: 4}
+
+
+class Dictionary(NamedTuple):
+    """The shape of a dictionary of words. The words themselves are coded with the text."""
+
+    codes: tuple[int, ...]  # The bytes that codes are made of, in rising order.
+    singles: int  # How many words have a code of one byte,
+    doubles: int  # and of two.
+    length: int  # Of the filtered text.
 
 
 @dataclass(frozen=True)
@@ -39,6 +53,7 @@ class Settings:
     stride: int = 0  # The bytes in a record or a row; 0 for lines of text.
     filter: Filter = Filter.NONE
     coefficients: tuple[int, ...] = ()  # One for each tap, for a filter of samples.
+    dictionary: Dictionary | None = None  # For the filter of words.
 
     @property
     def description(self) -> Description:
@@ -46,7 +61,7 @@ class Settings:
 
     @property
     def sample_size(self) -> int:
-        return 1 << max(self.filter - Filter.SAMPLES8, 0)
+        return SAMPLE_SIZES.get(self.filter, 1)
 
 
 def most_slot_bits(length: int) -> int:
@@ -67,6 +82,9 @@ def write_settings(settings: Settings) -> bytes:
         header += (
             varints.pack(settings.stride, settings.filter) + np.array(settings.coefficients, "<i2").tobytes()
         )
+    if settings.dictionary:
+        codes, *sizes = settings.dictionary
+        header += np.packbits([byte in codes for byte in range(128, 256)]).tobytes() + varints.pack(*sizes)
     return header
 
 
@@ -79,11 +97,26 @@ def read_settings(reader: varints.Reader, length: int) -> Settings:
         raise FormatError(f"a table of 2**{slot_bits} slots is too large for {length:,} bytes")
     tree = _read_tree(reader) if table & 2 else None
     stride, kind = (reader.number(MAX_STRIDE), reader.number(max(Filter))) if table & 1 else (0, 0)
-    coefficients = np.frombuffer(reader.take(2 * len(TAPS) * (kind >= Filter.SAMPLES8)), "<i2").tolist()
-    streams = 1 << (table >> 2 & 3)
+    coefficients = np.frombuffer(reader.take(2 * len(TAPS) * (kind in SAMPLE_SIZES)), "<i2").tolist()
     return Settings(
-        model, work >> 4, slot_bits, streams, work & 15, tree, stride, Filter(kind), tuple(coefficients)
+        model=model,
+        effort=work >> 4,
+        slot_bits=slot_bits,
+        streams=1 << (table >> 2 & 3),
+        skip=work & 15,
+        tree=tree,
+        stride=stride,
+        filter=Filter(kind),
+        coefficients=tuple(coefficients),
+        dictionary=_read_dictionary(reader, length) if kind == Filter.WORDS else None,
     )
+
+
+def _read_dictionary(reader: varints.Reader, length: int) -> Dictionary:
+    codes = 128 + np.flatnonzero(np.unpackbits(np.frombuffer(reader.take(16), np.uint8)))
+    singles = reader.number(len(codes))
+    doubles = reader.number((len(codes) - singles) * len(codes))
+    return Dictionary(tuple(codes.tolist()), singles, doubles, reader.number(length))
 
 
 def _read_tree(reader: varints.Reader) -> ByteTree:

@@ -72,7 +72,15 @@ MODEL = _record(
     *((name, "u4") for name in ("sample_size", "slot_shift", "first_slot", "selector_bits", "index_shift")),
     *(
         (name, "u4")
-        for name in ("match_least", "match_enough", "skip_below", "summary_mask", "learning", "origin")
+        for name in (
+            "match_least",
+            "gate_least",
+            "match_enough",
+            "skip_below",
+            "summary_mask",
+            "learning",
+            "origin",
+        )
     ),
     *((name, "i2") for name in ("rate_decay", "weight_memory", "weight_drift")),
     *((name, "i2") for name in ("mix_last_rate", "mix_decay", "echo_rate", "selector_rate", "dither")),

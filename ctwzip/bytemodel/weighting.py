@@ -18,6 +18,7 @@ from ctwzip.lanes import Lanes, least, load, most, prefetch, ratio, store, times
 
 HALF = 1 << 14
 _RATE, _STOP_WEIGHT = 0x7F00, 0x00FF
+_PROVEN = 4 << 4  # The history of a slot with three visits or more.
 
 
 @step
@@ -33,8 +34,8 @@ def locate_slots(model: Model, stream: Stream, vectors: Vectors) -> None:
 
 
 @step
-def predict(model: Model, stream: Stream, vectors: Vectors, context: int) -> tuple[Lanes, int]:
-    """A context's weighted prediction, and its slot's history. A new slot starts from its parent."""
+def predict(model: Model, stream: Stream, vectors: Vectors, context: int) -> tuple[Lanes, Lanes, int]:
+    """A context's weighted prediction, with its slot's pace and history. A new slot starts from its parent."""
     slot = np.intp(stream.slots[context])
     parent = PREDICTIONS + np.intp(model.parents[context])
     known = vectors[slot * 16] == np.int16(stream.checks[context])
@@ -46,7 +47,7 @@ def predict(model: Model, stream: Stream, vectors: Vectors, context: int) -> tup
     model.histories[context] = history
     prediction = _weigh(own, load(vectors, parent), _stop_weight(pace)) if model.weighted[context] else own
     store(vectors, PREDICTIONS + 1 + context, prediction)
-    return prediction, history
+    return prediction, pace, history
 
 
 @step
@@ -76,7 +77,10 @@ def outcome(turns: Lanes) -> Lanes:
 
 @step
 def update_slot(model: Model, stream: Stream, vectors: Vectors, context: int, way: int) -> None:
-    """Teach the nodes on the way to an exit."""
+    """Teach the nodes on the way to an exit. A newcomer seldom gets the place of a slot that has proved useful."""
+    slot, history = np.intp(stream.slots[context]), model.histories[context]
+    if (history == 0) & (vectors[slot * 16 + 16] >= _PROVEN) & (model.dither & 0x700 != 0):
+        return
     path, turns = load(model.paths, way), load(model.turns, way)
     own, pace = load(model.estimates, 2 * context), load(model.estimates, 2 * context + 1)
     rate = pace & _RATE
@@ -86,8 +90,7 @@ def update_slot(model: Model, stream: Stream, vectors: Vectors, context: int, wa
     if model.weighted[context]:
         weight = _posterior(_stop_weight(pace), own, load(vectors, PREDICTIONS + 1 + context), turns)
         new_pace = new_pace | times(weight, model.weight_memory) + model.weight_drift >> 7
-    slot = np.intp(stream.slots[context])
     store(vectors, slot, own + (times(outcome(turns) - own, rate) & path))
     store(vectors, slot + 1, pace ^ (pace ^ new_pace) & path)
     vectors[slot * 16] = stream.checks[context]
-    vectors[slot * 16 + 16] = model.next_history[model.histories[context], np.uintp(way)]
+    vectors[slot * 16 + 16] = model.next_history[history, np.uintp(way)]
