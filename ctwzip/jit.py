@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,18 +35,18 @@ def step(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """A cached entry point that works in the arrays that it is given: it cannot allocate or return one."""
-    return _cached(function, _nrt=False)
+    return _cached(function, _QuickCache, _nrt=False)
 
 
 def allocating_kernel(function: Function) -> Function:
     """A cached entry point that may allocate and return arrays."""
-    return _cached(function, _nrt=True)
+    return _cached(function, _SourceKeyedCache, _nrt=True)
 
 
-def _cached(function: Function, **options: bool) -> Function:
+def _cached(function: Function, cache_type: type, **options: bool) -> Function:
     dispatcher = numba.njit(**_OPTIONS, **options)(function)
     with suppress(RuntimeError):  # No folder is writable: compile in each process.
-        dispatcher._cache = _SourceKeyedCache(function)
+        dispatcher._cache = cache_type(function)
     return cast(Function, dispatcher)
 
 
@@ -60,6 +61,15 @@ class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # A full disk costs the next run a compile, and this run nothing.
             super().save_overload(signature, compiled)
+
+
+class _QuickCache(_SourceKeyedCache):
+    """Loads without first importing numba's whole library of implementations; that is most of start-up."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with suppress(OSError):
+            return self._load_overload(signature, context)
 
 
 @cache
