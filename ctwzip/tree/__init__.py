@@ -4,6 +4,16 @@ from ctwzip.tree.context_tree import ContextTree
 from ctwzip.tree.depth import choose_depth
 from ctwzip.tree.evaluation import Evaluation
 from ctwzip.tree.fitted import FittedTree
+from ctwzip.tree.mcmc import McmcRun
 from ctwzip.tree.model import TreeModel
+from ctwzip.tree.order import OrderPosterior
 
-__all__ = ["ContextTree", "Evaluation", "FittedTree", "TreeModel", "choose_depth"]
+__all__ = [
+    "ContextTree",
+    "Evaluation",
+    "FittedTree",
+    "McmcRun",
+    "OrderPosterior",
+    "TreeModel",
+    "choose_depth",
+]

@@ -5,21 +5,18 @@ the most recent symbol of an inner context leaves an inner context. The leaves o
 *states*: at most (inner contexts × depth × m) of them, and usually far fewer.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ctwzip.errors import InputError, LimitError
+from ctwzip.errors import LimitError
 from ctwzip.jit import kernel
 from ctwzip.tree.nodes import SLICE
+from ctwzip.tree.stationary import SETTLED, recurrent_states, stationary_law
 
 MAX_TRANSITIONS = 1 << 24
-_DENSE_STATES = 400
-_FACTORED_STATES = 20_000
-_ROUND = 300  # Steps of the chain between attempts at anything dearer.
-_ROUNDS = 100
-_SETTLED = 1e-14
 
 
 class Shape(NamedTuple):
@@ -97,100 +94,32 @@ def automaton(shape: Shape, size: int, limit: int = MAX_TRANSITIONS) -> Automato
     return Automaton(shape.leaf[owner[is_state]], number[successor[is_state]])
 
 
-def leaf_frequencies(states: Automaton, probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
+def leaf_frequencies(
+    states: Automaton, probabilities: NDArray[np.float64], settled: float = SETTLED
+) -> NDArray[np.float64]:
     """The stationary probability of each leaf, when `probabilities[leaf]` is the law of the next symbol."""
     leaf, successor = states
     chances = probabilities[leaf]
     if not chances.all():
-        kept = _recurrent_states(successor, chances)
+        kept = recurrent_states(successor, chances)
         # A move that leaves the class has chance 0, so it may point anywhere.
         leaf, chances, successor = (
             leaf[kept],
             chances[kept],
             np.maximum(np.cumsum(kept) - 1, 0)[successor[kept]],
         )
-    if len(leaf) <= _DENSE_STATES:
-        stationary = np.empty(len(leaf))
-        _eliminate(successor.astype(np.int32), chances, np.zeros((len(leaf), len(leaf))), stationary)
-    else:
-        stationary = _solve_sparse(_moves(successor, chances).T.tocsr())
-    return np.bincount(leaf, stationary / stationary.sum(), len(probabilities)).astype(np.float64)
+    stationary = stationary_law(successor.astype(np.int32, copy=False), chances, settled)
+    return np.bincount(leaf, stationary, len(probabilities)).astype(np.float64)
 
 
 def entropy_rate_bits(states: Automaton, probabilities: NDArray[np.float64]) -> float:
-    surprise = -np.log2(probabilities, where=probabilities > 0, out=np.zeros_like(probabilities))
-    return float(leaf_frequencies(states, probabilities) @ (probabilities * surprise).sum(axis=1)) + 0.0
+    return float(leaf_frequencies(states, probabilities) @ entropies_bits(probabilities)) + 0.0
 
 
-def _moves(successor: NDArray[np.integer], chances: NDArray[np.float64]) -> Any:
-    from scipy.sparse import csr_array
-
-    origin, symbol = np.nonzero(chances)
-    return csr_array((chances[origin, symbol], (origin, successor[origin, symbol])), (len(chances),) * 2)
-
-
-def _recurrent_states(successor: NDArray[np.int32], chances: NDArray[np.float64]) -> NDArray[np.bool_]:
-    from scipy.sparse.csgraph import connected_components
-
-    _, component = connected_components(_moves(successor, chances), connection="strong")
-    leaks = ((component[successor] != component[:, None]) & (chances > 0)).any(axis=1)
-    closed = np.setdiff1d(component, component[leaks])
-    if len(closed) > 1:
-        raise InputError(
-            f"this chain can settle in {len(closed)} separate sets of states: it has no single rate"
-        )
-    return np.asarray(component == closed[0])
-
-
-@kernel
-def _eliminate(
-    successor: NDArray[np.int32],
-    chances: NDArray[np.float64],
-    moves: NDArray[np.float64],
-    stationary: NDArray[np.float64],
-) -> None:
-    """Grassmann, Taksar and Heyman's elimination. It never subtracts, so a nearly reducible chain is safe."""
-    for state in range(len(moves)):
-        for symbol in range(chances.shape[1]):
-            moves[state, successor[state, symbol]] += chances[state, symbol]
-    for last in range(len(moves) - 1, 0, -1):
-        leaving = 1e-300
-        for other in range(last):
-            leaving += moves[last, other]
-        for state in range(last):
-            if moves[state, last]:
-                share = moves[state, last] = moves[state, last] / leaving
-                for other in range(last):
-                    moves[state, other] += share * moves[last, other]
-    stationary[0] = 1.0
-    for state in range(1, len(moves)):
-        mass = 0.0
-        for other in range(state):
-            mass += stationary[other] * moves[other, state]
-        stationary[state] = mass
-        for other in range(state + 1 if mass > 1 else 0):  # Keep clear of overflow.
-            stationary[other] /= mass
-
-
-def _solve_sparse(arrivals: Any) -> NDArray[np.float64]:
-    """Bushy trees mix fast and factor badly, and thin ones the reverse: so iterate a little, then factor."""
-    from scipy.sparse import eye_array
-    from scipy.sparse.linalg import spsolve
-
-    size = arrivals.shape[0]
-    mass: NDArray[np.float64] = np.full(size, 1 / size)
-    for _ in range(_ROUNDS):
-        for _ in range(_ROUND):
-            mass, before = 0.9 * (arrivals @ mass) + 0.1 * mass, mass  # Resting breaks any period.
-            if np.abs(mass - before).sum() < _SETTLED:
-                return np.asarray(mass, np.float64)
-        if size <= _FACTORED_STATES:
-            others = np.arange(size) != mass.argmax()
-            inflow = arrivals[others]
-            balance = (eye_array(size - 1) - inflow[:, others]).tocsc()
-            mass[others] = spsolve(balance, inflow @ np.where(others, 0, mass))
-            return mass
-    raise LimitError(f"this chain of {size:,} states mixes too slowly for an exact entropy rate: simulate it")
+def entropies_bits(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The entropy of each row."""
+    logs = np.log2(probabilities, where=probabilities > 0, out=np.zeros_like(probabilities))
+    return np.asarray(-np.einsum("ij,ij->i", probabilities, logs))
 
 
 @kernel
@@ -200,12 +129,14 @@ def _simulate(
     draws: NDArray[np.float64],
     text: NDArray[np.uint16],
     start: int,
+    visits: NDArray[np.int64],
 ) -> None:
     for position in range(start, start + len(draws)):
         node, back = 0, position - 1
         while shape.first_child[node]:
             node, back = shape.first_child[node] + np.int64(text[back]), back - 1
         law = cumulative[shape.leaf[node]]
+        visits[shape.leaf[node]] += 1
         low, high, draw = 0, len(law) - 1, draws[position - start] * law[-1]
         while low < high:
             middle = (low + high) >> 1
@@ -217,10 +148,30 @@ def simulate(
     shape: Shape, probabilities: NDArray[np.float64], depth: int, length: int, rng: np.random.Generator
 ) -> NDArray[np.uint16]:
     """`length` codes, after a random context and a burn-in that are dropped."""
-    skipped = depth + 1000 + 20 * depth
+    return _run(shape, probabilities.cumsum(axis=1), depth, length, rng)[0]
+
+
+def leaf_visits(
+    shape: Shape,
+    probabilities: NDArray[np.float64],
+    depth: int,
+    length: int,
+    runs: int,
+    rng: np.random.Generator,
+) -> Iterator[NDArray[np.int64]]:
+    """How often each leaf occurs, in each of several independent simulations."""
+    cumulative = probabilities.cumsum(axis=1)
+    return (_run(shape, cumulative, depth, length, rng)[1] for _ in range(runs))
+
+
+def _run(
+    shape: Shape, cumulative: NDArray[np.float64], depth: int, length: int, rng: np.random.Generator
+) -> tuple[NDArray[np.uint16], NDArray[np.int64]]:
+    skipped, stride = depth + 1000 + 20 * depth, SLICE // (1 + depth // 32)
     text = np.empty(skipped + length, np.uint16)
-    text[:depth] = rng.integers(probabilities.shape[1], size=depth)
-    cumulative, stride = probabilities.cumsum(axis=1), SLICE // (1 + depth // 32)
-    for start in range(depth, len(text), stride):
-        _simulate(shape, cumulative, rng.random(min(stride, len(text) - start)), text, start)
-    return text[skipped:]
+    text[:depth] = rng.integers(cumulative.shape[1], size=depth)
+    for first, last in (depth, skipped), (skipped, len(text)):
+        visits = np.zeros(len(cumulative), np.int64)
+        for start in range(first, last, stride):
+            _simulate(shape, cumulative, rng.random(min(stride, last - start)), text, start, visits)
+    return text[skipped:], visits

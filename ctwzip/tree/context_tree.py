@@ -4,7 +4,7 @@ import copy
 import math
 import os
 import pathlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any, Self
@@ -15,14 +15,17 @@ from numpy.typing import NDArray
 from ctwzip.binning import Bins
 from ctwzip.errors import InputError
 from ctwzip.symbols import Alphabet, Symbols, alphabet_labels, to_symbols
-from ctwzip.tree import saving
+from ctwzip.tree import sampling, saving
+from ctwzip.tree.checks import Seed, check_count, generator
 from ctwzip.tree.evaluation import Evaluation, code_lengths
-from ctwzip.tree.fitted import FittedTree, nodes_of
+from ctwzip.tree.fitted import FittedTree, counts_at, nodes_of
 from ctwzip.tree.growing import GrowingTree
 from ctwzip.tree.labels import Path, context_paths
 from ctwzip.tree.learner import Outputs
+from ctwzip.tree.mcmc import McmcRun
 from ctwzip.tree.model import TreeModel, proper_shape
 from ctwzip.tree.nodes import ROOT
+from ctwzip.tree.order import OrderPosterior, order_posterior
 from ctwzip.tree.prior import check_settings, make_prior
 from ctwzip.tree.search import best_trees
 from ctwzip.tree.weighing import evidence_by_depth
@@ -142,12 +145,7 @@ class ContextTree:
     def counts(self, context: Any = ()) -> NDArray[np.int64]:
         """How often each symbol came after a context, which is written most recent symbol first."""
         tree = self.state.tree
-        (node,) = nodes_of(tree, self._paths([context]))
-        counts = np.zeros(tree.width, np.int64)
-        if node >= 0:
-            entries = tree.entries[tree.nodes[node]["start"] :][: tree.nodes[node]["size"]]
-            counts[entries["symbol"]] = entries["count"]
-        return counts
+        return counts_at(tree, nodes_of(tree, self._paths([context]))[0])
 
     def predict_proba(self, history: Any = None) -> NDArray[np.float64]:
         """The law of the symbol after the data so far, or after `history`, which is in order of time."""
@@ -179,14 +177,51 @@ class ContextTree:
 
     def top_trees(self, k: int) -> list[FittedTree]:
         """The `k` most probable trees, best first; all of them, if there are fewer."""
-        if not isinstance(k, int | np.integer) or k < 1:
-            raise InputError(f"the number of trees must be a whole number from 1 up, not {k!r}")
-        state = self.state
-        if not self.n_scored:
-            raise InputError(f"no symbol has {self._depth} before it: give more data, or a smaller depth")
+        count, state = check_count(k, "trees"), self._informed_state()
         return [
-            self.model_of_paths(paths) for paths in best_trees(state.tree, state.prior, state.scores, int(k))
+            self.model_of_paths(paths) for paths in best_trees(state.tree, state.prior, state.scores, count)
         ]
+
+    def sample_trees(self, n: int, seed: Seed = 0, *, prior: bool = False) -> list[FittedTree]:
+        """`n` exact, independent draws from the posterior, or from the `prior`.
+
+        The `probabilities` of each are a draw of its parameters.
+
+        >>> trees = ContextTree(depth=2).fit("aab" * 100).sample_trees(3)
+        >>> [len(tree.leaves) for tree in trees]
+        [3, 4, 3]
+        """
+        state = self.state if prior else self._informed_state()
+        draws = sampling.draws(state.tree, state.prior, state.scores, generator(seed), blind=prior)
+        return sampling.as_models(draws, check_count(n, "trees", sampling.MAX_DRAWS), self.model_of_paths)
+
+    def mcmc(
+        self,
+        steps: int,
+        seed: Seed = 0,
+        *,
+        start: Iterable[Any] | TreeModel | None = None,
+        progress: Callable[[int], None] | None = None,
+    ) -> McmcRun:
+        """Run the Metropolis-within-Gibbs sampler from the MAP tree, or from the leaves `start`.
+
+        `progress` is called with each count of further steps done.
+
+        >>> ContextTree(depth=2).fit("aab" * 100).mcmc(1000).n_models
+        2
+        """
+        state = self._informed_state()
+        first = self.map_tree() if start is None else self.model(start)
+        return McmcRun(first, state.tree, state.prior, state.scores, steps, generator(seed), progress)
+
+    def order_posterior(self) -> OrderPosterior:
+        """The exact posterior of the length of the longest context, from 0 to `depth`.
+
+        >>> ContextTree(depth=4).fit("aab" * 100).order_posterior().interval()
+        (2, 4)
+        """
+        state = self._informed_state()
+        return order_posterior(state.tree, state.prior, state.scores)
 
     def model(self, leaves: Iterable[Any] | TreeModel) -> FittedTree:
         """The tree with these leaves, with its counts and its posterior probability."""
@@ -239,6 +274,11 @@ class ContextTree:
             + f", missing={self.missing:,}" * bool(self.missing)
             + ")"
         )
+
+    def _informed_state(self) -> GrowingTree:
+        if not self.n_scored:
+            raise InputError(f"no symbol has {self._depth} before it: give more data, or a smaller depth")
+        return self.state
 
     def _is_one_value(self, data: Any) -> bool:
         if isinstance(data, str):

@@ -1,5 +1,6 @@
 """A tree model together with what the data says of it."""
 
+import copy
 import math
 from collections.abc import Iterable
 from functools import cached_property
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from ctwzip.errors import LimitError
 from ctwzip.tree import rendering
+from ctwzip.tree.checks import central_quantiles
 from ctwzip.tree.labels import Path
 from ctwzip.tree.model import TreeModel
 from ctwzip.tree.nodes import ROOT, Tree, find_nodes
@@ -25,6 +27,15 @@ def nodes_of(tree: Tree, paths: tuple[Path, ...]) -> NDArray[np.int64]:
     found = np.empty(len(paths), np.int64)
     find_nodes(tree, np.fromiter(chain(*paths), np.int64), np.fromiter(map(len, paths), np.int64), found)
     return found
+
+
+def counts_at(tree: Tree, node: int) -> NDArray[np.int64]:
+    """How often each symbol came after the context of a node from `nodes_of`."""
+    counts = np.zeros(tree.width, np.int64)
+    if node >= 0:
+        entries = tree.entries[tree.nodes[node]["start"] :][: tree.nodes[node]["size"]]
+        counts[entries["symbol"]] = entries["count"]
+    return counts
 
 
 class FittedTree(TreeModel):
@@ -95,6 +106,22 @@ class FittedTree(TreeModel):
     def dirichlet(self) -> NDArray[np.float64]:
         """[leaf, symbol]: the parameters of each leaf's Dirichlet posterior."""
         return self.counts.astype(np.float64) + 0.5
+
+    def credible_intervals(self, level: float = 0.95) -> NDArray[np.float64]:
+        """[leaf, symbol, low or high]: a central interval for each probability, given this tree."""
+        from scipy.special import betaincinv
+
+        own, quantiles = self.dirichlet[..., None], central_quantiles(level)
+        rest = own.sum(axis=1, keepdims=True) - own
+        return np.where(rest > 0, betaincinv(own, rest, quantiles), 1.0)
+
+    def with_laws(self, laws: NDArray[np.float64]) -> "FittedTree":
+        """The same tree with other `probabilities`, such as a draw."""
+        twin = copy.copy(self)
+        twin._drawn_laws = laws
+        for stale in "probabilities", "leaf_frequencies", "entropy_rate_bits":
+            vars(twin).pop(stale, None)
+        return twin
 
     @cached_property
     def probabilities(self) -> NDArray[np.float64]:
