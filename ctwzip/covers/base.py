@@ -17,6 +17,7 @@ DIRECTIONS = ("root-first", "walk")
 MAX_TREES = 1000
 MAX_OVERLAP = 16
 MAX_MAGNITUDE = 1e300  # Differences of larger values may overflow.
+_NO_TARGET = "no_validation"  # How scikit-learn says it.
 
 
 class CoverEstimator(BaseEstimator):  # type: ignore[misc]
@@ -33,17 +34,34 @@ class CoverEstimator(BaseEstimator):  # type: ignore[misc]
         return Shape(int(self.n_estimators), int(overlap), direction == "walk", seed)
 
     def _forget(self) -> None:
-        vars(self).pop("forest_", None)
+        self.__dict__.pop("forest_", None)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "forest_") and self.forest_.count > 0
 
-    def _training_data(self, X: Any, y: Any = "no_validation", **checks: bool) -> Any:
-        return validate_data(self, X, y, reset=not hasattr(self, "forest_"), dtype=np.float64, **checks)
-
-    def _query_data(self, X: Any, y: Any = "no_validation", **checks: bool) -> Any:
-        check_is_fitted(self)
+    def _training_data(self, X: Any, y: Any = _NO_TARGET, **checks: bool) -> Any:
+        if not hasattr(self, "forest_"):
+            return validate_data(self, X, y, dtype=np.float64, **checks)
+        if self._is_plainly_valid(X, y):
+            return X if y is _NO_TARGET else (X, y)
         return validate_data(self, X, y, reset=False, dtype=np.float64, **checks)
+
+    def _query_data(self, X: Any, y: Any = _NO_TARGET, **checks: bool) -> Any:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        return self._training_data(X, y, **checks)
+
+    def _is_plainly_valid(self, X: Any, y: Any) -> bool:
+        """Whether scikit-learn's checks can be skipped. They take longer than learning a row."""
+        if not (_is_finite_array(X, "d") and X.shape[1:] == (self.n_features_in_,)):
+            return False
+        has_target = y is _NO_TARGET or (_is_finite_array(y, "dlq?") and y.shape == X.shape[:1])
+        return has_target and not hasattr(self, "feature_names_in_")
+
+
+def _is_finite_array(array: Any, type_codes: str) -> bool:
+    is_plain = type(array) is np.ndarray and array.dtype.char in type_codes
+    return is_plain and array.size > 0 and bool(np.isfinite(array).all())
 
 
 def learnable(*columns: Any) -> Floats:

@@ -22,7 +22,8 @@ LOCAL_MODELS = {
     "linear": (0.0, 1.0, 0.0),
     "neighbour": (0.0, 0.0, 1.0),
 }
-LEAF_SIZE = 16
+# Smaller leaves and more candidates for a split lower the loss a little, and slow learning a lot.
+LEAF_SIZE, MOST_CANDIDATES = 16, 48
 STOP_PRIOR = 0.5
 # Each cell holds a slope for each feature and class.
 MAX_SLOPES = 100_000
@@ -44,10 +45,10 @@ class LabelForest(Forest):
         units.centre[-1], units.scale[-1] = 0, 1
         return units
 
-    def _new_model(self) -> labels.Classifiers:
+    def _new_model(self, count: int) -> labels.Classifiers:
         settings = {"walk": self.shape.walk, "leaf_size": LEAF_SIZE, "stop_prior": STOP_PRIOR}
         return labels.Classifiers(
-            tuned_cover(range(self.features), self.classes, self.shape.overlap, **settings),
+            tuned_cover(range(self.features), self.classes, self.shape.overlap, MOST_CANDIDATES, **settings),
             prior_weights=np.array(LOCAL_MODELS[self.local_model]),
             experts=np.zeros(0, labels.EXPERTS),
             counts=np.zeros((0, self.classes)),

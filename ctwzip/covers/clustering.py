@@ -64,7 +64,7 @@ class _Modes:
         sizes = np.bincount(labels, repeats)
         largest_first = np.argsort(-sizes, kind="stable")
         labels = np.argsort(largest_first)[labels]
-        count = max(1, np.count_nonzero(sizes >= _least_size(repeats)))
+        count = max(1, int(np.count_nonzero(sizes >= _least_size(repeats))))
         kept = labels < count  # The rest are small islands of the graph.
         return KDTree(index.data[kept]), labels[kept], points[peaks[largest_first[:count]]]
 
@@ -106,6 +106,8 @@ class CoverClustering(ClusterMixin, CoverEstimator):  # type: ignore[misc]
     >>> np.bincount(CoverClustering(random_state=0).fit_predict(X))
     array([600, 300])
     """
+
+    _modes: _Modes
 
     def __init__(self, n_estimators: int = 10, *, prominence: float = 1.0, random_state: Any = None) -> None:
         self.n_estimators = n_estimators

@@ -8,7 +8,8 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from ctwzip.covers.base import CoverEstimator, check_choice, check_count, learnable, probabilities
+from ctwzip.covers.base import check_choice, check_count, learnable, probabilities
+from ctwzip.covers.density import DensityEstimator
 from ctwzip.covers.density_forest import LOCAL_MODELS, DensityForest
 from ctwzip.covers.engine.cells import Floats
 from ctwzip.errors import InputError
@@ -17,7 +18,7 @@ _LEAST_TAIL = 1e-9
 _GRID_CELLS = 1 << 20  # The numbers held at once while a grid is filled.
 
 
-class CoverConditionalDensity(CoverEstimator):
+class CoverConditionalDensity(DensityEstimator):
     """An online Bayesian density of y given X.
 
     Each cell of a cover of X holds a `local_model` of y: a "tree", a linear "gaussian", or their "mixture".

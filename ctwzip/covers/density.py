@@ -13,7 +13,24 @@ from ctwzip.covers.engine.cells import Floats
 from ctwzip.errors import InputError
 
 
-class CoverDensity(DensityMixin, CoverEstimator):  # type: ignore[misc]
+class DensityEstimator(CoverEstimator):
+    """What plain and conditional densities share."""
+
+    forest_: DensityForest
+
+    def entropy(self) -> float:
+        """The differential entropy in nats, given X if conditional, from the length of a sequential code.
+
+        The rows are shuffled, and only the second half counts, which leaves out most of the cost of learning.
+        As with any code, the expected length is at least the true entropy. This takes as long as `fit`.
+        """
+        check_is_fitted(self)
+        if self.forest_.count < 4:
+            raise InputError(f"an entropy needs at least 4 rows, not {self.forest_.count}")
+        return self.forest_.entropy()
+
+
+class CoverDensity(DensityMixin, DensityEstimator):  # type: ignore[misc]
     """An online Bayesian density on all of R^d: the average of `n_estimators` randomised trees.
 
     >>> import numpy as np
@@ -56,14 +73,3 @@ class CoverDensity(DensityMixin, CoverEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         check_count("n_samples", n_samples, 0)
         return self.forest_.sample(n_samples, check_random_state(random_state))
-
-    def entropy(self) -> float:
-        """The differential entropy in nats, from the length of a sequential code for the rows.
-
-        The rows are shuffled, and only the second half counts, which leaves out most of the cost of learning.
-        As with any code, the expected length is at least the true entropy. This takes as long as `fit`.
-        """
-        check_is_fitted(self)
-        if self.forest_.count < 4:
-            raise InputError(f"an entropy needs at least 4 rows, not {self.forest_.count}")
-        return self.forest_.entropy()

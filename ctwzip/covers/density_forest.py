@@ -1,5 +1,6 @@
 """A forest for the density of the last columns of a row, given the others."""
 
+from math import isqrt
 from typing import Any, Self
 
 import numpy as np
@@ -39,7 +40,7 @@ class DensityForest(Forest):
         self.local_model = local_model
         self._held_out_masses = 0, np.zeros(0)
 
-    def _new_model(self) -> nested.Trees:
+    def _new_model(self, count: int) -> nested.Trees:
         width, (gaussian_prior, cuts_targets) = self._given.shape[1], LOCAL_MODELS[self.local_model]
         targets = width - self.features
         outer = tuned_cover(
@@ -54,7 +55,7 @@ class DensityForest(Forest):
             range(self.features, width),
             2 * targets,
             overlap=1,
-            leaf_size=TARGET_LEAF + 2 * width if cuts_targets else _NEVER,
+            leaf_size=max(TARGET_LEAF + 2 * width, isqrt(count)) if cuts_targets else _NEVER,
             stop_prior=TARGET_STOP_PRIOR,
             concentration=CONCENTRATION,
         )

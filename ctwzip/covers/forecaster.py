@@ -49,7 +49,7 @@ class CoverForecaster(BaseEstimator):  # type: ignore[misc]
 
     def fit(self, series: ArrayLike) -> Self:
         """Go through a series from scratch, forecasting each value and then learning it."""
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)
         return self.partial_fit(series)
 
     def partial_fit(self, values: ArrayLike) -> Self:

@@ -10,6 +10,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,19 +18,21 @@ from numpy.typing import NDArray
 
 from ctwzip.covers.engine.cells import SCRATCH, Cover, Floats, lengthened, mapped, new_cover
 from ctwzip.covers.engine.online import DEPOSIT, LEARN, Batch
+from ctwzip.covers.engine.weighting import DECISIVE_LOG_ODDS
 from ctwzip.covers.units import Units
 
-# The share of a planting's rows that only shape a tree. More gives better splits, fewer better weights.
-SHAPING_SHARE = 0.6
+# At a planting, the first rows only shape a tree, and the rest weigh it too: this share of them, but at most
+# this many times their square root. Fewer are faster and give better splits; more give better weights.
+WEIGHING_SHARE, WEIGHING_PER_ROOT = 0.4, 30
 # Rows between plantings may be sorted. Their splits keep this far from a cell's ends, which bounds the depth.
 MARGIN = 0.25
-# Leaves grow with the square root of their tree's rows, times the root of this: faster, but coarser.
-LEAF_GROWTH = 0.1
+# A leaf splits only once it has the square root of this many times its tree's rows: faster, but coarser.
+LEAF_GROWTH = 1.0
 # A split is the best of this many candidates for each column past the first, up to a limit. More find the
 # columns that matter; fewer keep the trees diverse.
 CANDIDATES_PER_COLUMN, MOST_CANDIDATES = 5, 48
 # A kernel is given this many rows times columns at once, so that Ctrl-C is soon heard.
-_SLICE = 4096
+_SLICE = 8192
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,10 @@ def next_planting(count: int) -> int:
     return last_planting(count) + (1 << max(count.bit_length() - 3, 0))
 
 
-def tuned_cover(columns: range, responses: int, overlap: int, **settings: float) -> Cover:
-    candidates = min(1 + CANDIDATES_PER_COLUMN * (len(columns) - 1), MOST_CANDIDATES)
+def tuned_cover(
+    columns: range, responses: int, overlap: int, most: int = MOST_CANDIDATES, **settings: float
+) -> Cover:
+    candidates = min(1 + CANDIDATES_PER_COLUMN * (len(columns) - 1), most)
     return new_cover(columns, responses, overlap, candidates=candidates, leaf_growth=LEAF_GROWTH, **settings)
 
 
@@ -70,7 +75,7 @@ class Forest(ABC):
         self.shape = shape
         self.count = 0
         self.roots = np.arange(shape.averaged, dtype=np.int64) * shape.overlap
-        self._seeds = np.random.SeedSequence(shape.seed).generate_state(
+        self._seeds: Any = np.random.SeedSequence(shape.seed).generate_state(
             len(self.roots) * shape.overlap, np.uint64
         )
         self._given = np.zeros((0, columns))
@@ -78,8 +83,8 @@ class Forest(ABC):
         self._model: Any = None
 
     @abstractmethod
-    def _new_model(self) -> Any:
-        """A model with no cells, for the present units."""
+    def _new_model(self, count: int) -> Any:
+        """A model with no cells, for `count` rows in the present units."""
 
     @abstractmethod
     def _with_room(self, model: Any) -> Any:
@@ -115,13 +120,14 @@ class Forest(ABC):
         self.units = self._measure(self._given[:count])
         rows = self._standard[:count]
         rows[:] = self.units.standard(self._given[:count])
-        model, shaping = self._with_room(self._new_model()), int(count * SHAPING_SHARE)
+        model = self._with_room(self._new_model(count))
+        shaping = int(count - min(WEIGHING_SHARE * count, WEIGHING_PER_ROOT * count**0.5))
         random = np.random.default_rng([self.shape.seed, count])
         for root in self.roots[:, None]:
             order = random.permutation(count)
             model, _ = self._work(model, DEPOSIT, root, rows, order[:shaping])
             model, _ = self._work(model, LEARN, root, rows, order[shaping:])
-        return mapped(model, _with_margin)
+        return mapped(model, partial(_ready_for_any_order, 1 - shaping / count))
 
     def _learn(self, model: Any, start: int, stop: int) -> tuple[Any, Floats]:
         self._standard[start:stop] = self.units.standard(self._given[start:stop])
@@ -131,12 +137,13 @@ class Forest(ABC):
         self, model: Any, task: int, roots: NDArray[np.int64], rows: Floats, order: NDArray[np.int64]
     ) -> tuple[Any, Floats]:
         """Do a task for some rows in some trees. Return the model and the log of the average predictions."""
-        batch = Batch(task, self._seeds, roots, rows, order, np.full(len(order), -np.inf))
+        batch = Batch(task, self._seeds, roots, rows, order, np.zeros((len(roots), len(order))))
         for part in self._slices(len(roots) * len(order)):
             done = part.start
             while (done := self._run(model, batch, done, part.stop)) < part.stop:
                 model = self._with_room(model)
-        return model, batch.scores - np.log(len(roots))
+        top = batch.scores.max(axis=0)
+        return model, top + np.log(np.exp(batch.scores - top).mean(axis=0))
 
     def _slices(self, jobs: int, trees_per_job: int = 1) -> Iterator[slice]:
         size = 1 + _SLICE // (self._given.shape[1] * trees_per_job)
@@ -153,7 +160,12 @@ class Forest(ABC):
         self.__dict__ = copy.deepcopy(state)
 
 
-def _with_margin(name: str, value: Any) -> Any:
+def _ready_for_any_order(weighing_share: float, name: str, value: Any) -> Any:
+    """Prepare a part of a newly planted model for rows that may be sorted."""
     if name == "plan":
         value["margin"] = MARGIN
+    elif name in ("cells", "targets"):
+        # A decided weight is credited with the shaping rows too, or later rows would count for too much.
+        log_odds = value["log_odds"]
+        log_odds[np.abs(log_odds) > DECISIVE_LOG_ODDS] /= weighing_share
     return value

@@ -39,4 +39,4 @@ class Units:
 def _deviation(offsets: Floats) -> Floats:
     """The standard deviation of each column, even where squares would overflow or vanish."""
     peak: Floats = np.maximum(np.abs(offsets).max(axis=0), np.finfo(float).tiny)
-    return peak * np.std(offsets / peak, axis=0)
+    return np.asarray(peak * np.std(offsets / peak, axis=0))

@@ -18,6 +18,19 @@ _MOST_POINTS = 1000
 _BRIGHTEST_QUANTILE = 0.999  # A few spikes must not leave the rest of a surface blank.
 
 
+def span(values: Floats, points: int, margin: float = 0.1) -> Floats:
+    """An even grid over the values and a margin beyond them, which leaves out far outliers.
+
+    >>> span(np.array([*range(101), 1e9]), 3, margin=0).round()
+    array([  0., 100., 199.])
+    """
+    low, high = np.quantile(values, [0.01, 0.99], method="nearest")
+    reach = (high - low) or np.ptp(values)
+    low, high = max(values.min(), low - reach), min(values.max(), high + reach)
+    beyond = margin * (high - low) if high > low else max(1.0, abs(low) / 1e6)
+    return np.linspace(low - beyond, high + beyond, points, dtype=np.float64)
+
+
 def plot_curve(grid: Floats, density: Floats, values: Floats, name: str = "x") -> "Figure":
     """A density of one column, over a histogram of the values.
 
@@ -51,7 +64,7 @@ def plot_surface(
     with canvas(6.5, 5) as figure:
         axes = figure.subplots()
         image = _shade(axes, x, y, density, _brightest(density))
-        axes.scatter(*shown.T, s=3, color=COLOURS[3], alpha=0.6, linewidths=0)
+        axes.scatter(shown[:, 0], shown[:, 1], s=3, color=COLOURS[3], alpha=0.6, linewidths=0)
         axes.set(xlabel=plain(names[0]), ylabel=plain(names[1]), xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
         label = f"Density of {names[1]} given {names[0]}" if conditional else "Density"
         figure.colorbar(image, label=plain(label))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Likelihood = tuple[float, float]  # A number, and the log of its unit.
 
 MAX_DEPTH = 60
 # The edge of space in standard units: far enough to hold no mass, near enough to be squared.
@@ -17,11 +18,13 @@ JURY = 256
 NONE: Any = np.int64(-1)
 YES: Any = np.True_
 NO: Any = np.False_
+index: Any = np.int64  # For the same reason, steps are given one type of integer.
 
 CELL = np.dtype(
     [
         ("threshold", np.float64),  # Rows with `column` at or above this go to cell `child + 1`.
         ("stop", np.float64),  # w: the posterior probability that the recursion stops here.
+        ("log_odds", np.float64),  # Of w: they keep all the evidence, where w would round to 0 or 1.
         ("vote", np.float64),  # v: the weight among the overlapping cells of a level.
         ("fraction", np.float64),  # The share of the parent's base measure that lies here.
         ("seed", np.uint64),  # Each cell draws from a stream of its own, so the order of work is free.
@@ -34,7 +37,10 @@ CELL = np.dtype(
     ]
 )
 LINK = np.dtype([("row", np.int32), ("older", np.int32)])
-VISIT = np.dtype([("cell", np.int64), ("share", np.float64), ("score", np.float64)])
+# A cell's φ for the current row is `likelihood` × exp(`log_unit`). The unit is 1 unless floats would run out.
+VISIT = np.dtype(
+    [("cell", np.int64), ("share", np.float64), ("likelihood", np.float64), ("log_unit", np.float64)]
+)
 PLAN = np.dtype(
     [
         ("cells_used", np.int64),

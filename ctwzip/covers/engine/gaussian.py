@@ -4,8 +4,8 @@ Each regression is cut to the cell, renormalised, and mixed with the base measur
 to 1 over its own column, so the product integrates to 1 over the cell, which a multivariate Gaussian cut to
 a box would not do in closed form.
 
-All the regressions live in one LDLᵀ factor of the scatter matrix of (1, row), the prior included. Line j
-of the packed factor is D_j and then column j of L. A row updates it in O(columns²).
+All the regressions live in one LDLᵀ factor of the scatter matrix of (1, row), the prior included. Line i
+of the packed factor is row i of L, with D_i on the diagonal. A row updates it in O(columns²).
 """
 
 import math
@@ -14,13 +14,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ctwzip.covers.engine.cells import NO, NONE, YES, Cover, Floats
+from ctwzip.covers.engine.cells import NO, NONE, YES, Cover, Floats, Likelihood
 from ctwzip.covers.engine.measures import base_density, base_mass, normal_density, normal_mass
-from ctwzip.covers.engine.weighting import posterior
+from ctwzip.covers.engine.weighting import weight_of
 from ctwzip.jit import step
 
 # A Gaussian with less mass than this in a cell cannot be renormalised precisely, and gives way.
 _LEAST_MASS = 1e-8
+_LEAST_DENSITY = 1e-305
+# The base measure keeps this much of a mixture, so that one outlier cannot overturn a cell's weights.
+_CONTAMINATION = 3e-4
+# A product of densities moves to logarithms, which are slow, only when it leaves this range.
+_PLAIN_RANGE = 1e-50, 1e50
+# Replayed rows weigh the Gaussian against the base measure until a cell has this many: more only cost time.
+_WEIGHING_ROWS = 32
 # A residual counts as at most this many deviations: outliers do less harm, real jumps take longer to learn.
 _CLIP = 5.0
 # In choosing a split, a change in the spread of the residuals counts this much against one in their place.
@@ -30,12 +37,13 @@ COLUMN = np.dtype(
     [
         ("least_variance", np.float64),  # That of rounding to the column's resolution.
         ("prior_rows", np.float64),  # A new cell keeps its parent's regression with this weight.
-        ("value", np.float64),  # Scratch: what `regress` found for the current row.
-        ("mean", np.float64),
+        ("mean", np.float64),  # Scratch from here on: what `regress` found for the current row.
         ("variance", np.float64),
+        ("residual", np.float64),
+        ("gain", np.float64),
     ]
 )
-TARGET = np.dtype([("gaussian_weight", np.float64), ("base_mass", np.float64)])
+TARGET = np.dtype([("gaussian_weight", np.float64), ("log_odds", np.float64), ("base_mass", np.float64)])
 
 
 class Gaussians(NamedTuple):
@@ -51,28 +59,26 @@ class Gaussians(NamedTuple):
 @step
 def regress(factor: Floats, columns: NDArray[Any], values: Floats, learning: bool) -> None:
     """Set each column's predictive mean and variance given the values before it, and learn if asked."""
-    width = len(columns)
-    for j in range(width):
-        columns[j].value, columns[j].mean = values[j - 1] if j else 1.0, 0.0
-    per_row, certainty, at = 1 / factor[0], 1.0, 0  # certainty = 1 / (1 + leverage)
-    for j in range(width):
-        column, squares = columns[j], factor[at]
-        column.variance = max(squares * per_row / certainty, column.least_variance)
-        residual = column.value - column.mean
-        if j and residual * residual > _CLIP * _CLIP * column.variance:
+    per_row, inflation, line = 1 / factor[0], 1.0, 0  # The inflation is 1 + the row's leverage so far.
+    for i in range(len(columns)):
+        column, squares, mean = columns[i], factor[line + i], 0.0
+        for j in range(i):
+            mean += factor[line + j] * columns[j].residual
+        column.mean, column.variance = mean, max(squares * per_row * inflation, column.least_variance)
+        residual = values[i - 1] - mean if i else 1.0
+        if i and residual * residual > _CLIP * _CLIP * column.variance:
             residual = math.copysign(_CLIP * math.sqrt(column.variance), residual)
-        updated = squares + certainty * residual * residual
-        certainty /= updated
-        gain = certainty * residual
-        certainty *= squares
-        for i in range(j + 1, width):
-            later = columns[i]
-            later.mean += residual * factor[at + i - j]
-            if learning:
-                factor[at + i - j] += gain * (later.value - later.mean)
+        column.residual = residual
         if learning:
-            factor[at] = updated
-        at += width - j
+            factor[line + i] = squares + residual * residual / inflation
+            column.gain = residual / (squares * inflation + residual * residual)
+            error = residual  # Of the regression on columns 0 to j alone.
+            for j in range(i - 1, -1, -1):
+                slope = factor[line + j]
+                factor[line + j] = slope + columns[j].gain * error
+                error += slope * columns[j].residual
+        inflation += residual * residual / squares
+        line += i + 1
 
 
 @step
@@ -88,42 +94,50 @@ def gaussian_part(model: Gaussians, cell: int, target: int) -> tuple[float, floa
 
 
 @step
-def observe(model: Gaussians, cell: int, rows: Floats, row: int, learning: bool) -> float:
-    """The log-density of a row's targets, given its features and that the targets lie in the cell."""
+def observe(model: Gaussians, cell: int, rows: Floats, row: int, learning: bool) -> Likelihood:
+    """The density of a row's targets, given its features and that the targets lie in the cell."""
     regress(model.factors[cell], model.columns, rows[row], learning)
-    score = 0.0
+    likelihood, log_unit = 1.0, 0.0
     for target in range(model.targets.shape[1]):
         state, value = model.targets[cell, target], rows[row, model.cover.plan.first_column + target]
         weight, mean, deviation, mass = gaussian_part(model, cell, target)
-        gaussian = weight * normal_density((value - mean) / deviation) / (deviation * mass)
-        density = gaussian + (1 - weight) * base_density(value) / state.base_mass
-        score += math.log(max(density, 1e-305))
+        gaussian = max(normal_density((value - mean) / deviation) / (deviation * mass), _LEAST_DENSITY)
+        base = max(base_density(value) / state.base_mass, _LEAST_DENSITY)
+        density = weight * gaussian + (1 - weight) * base
+        if _PLAIN_RANGE[0] < likelihood * density < _PLAIN_RANGE[1]:
+            likelihood *= density
+        else:
+            log_unit += math.log(density)
         if learning and weight > 0 and model.gaussian_prior < 1:
-            state.gaussian_weight = posterior(gaussian, density)
-    return score
+            state.log_odds += math.log((1 - _CONTAMINATION) * gaussian / base + _CONTAMINATION)
+            state.gaussian_weight = (1 - _CONTAMINATION) * weight_of(state.log_odds)
+    return likelihood, log_unit
 
 
 @step
 def absorb(model: Gaussians, cell: int, rows: Floats, row: int) -> None:
-    observe(model, cell, rows, row, YES)
+    if model.cover.cells[cell].count < _WEIGHING_ROWS:
+        observe(model, cell, rows, row, YES)
+    else:
+        regress(model.factors[cell], model.columns, rows[row], YES)
 
 
 @step
 def inherit(model: Gaussians, cell: int, parent: int) -> None:
     """Start from the parent's regressions, worth a few rows; without a parent, from a standard normal."""
-    factors, width, at = model.factors, len(model.columns), 0
-    for j in range(width):
-        variance = 1.0
-        if j and parent != NONE:
-            variance = factors[parent, at] / factors[parent, 0]
-        column = model.columns[j]
-        factors[cell, at] = column.prior_rows * max(variance, column.least_variance)
-        for i in range(at + 1, at + width - j):
-            factors[cell, i] = 0.0 if parent == NONE else factors[parent, i]
-        at += width - j
+    factors, line = model.factors, 0
+    for i in range(len(model.columns)):
+        column, variance = model.columns[i], 1.0
+        for at in range(line, line + i):
+            factors[cell, at] = 0.0 if parent == NONE else factors[parent, at]
+        if parent != NONE:
+            variance = factors[parent, line + i] / factors[parent, 0]
+        factors[cell, line + i] = column.prior_rows * max(variance, column.least_variance)
+        line += i + 1
     for target in range(model.targets.shape[1]):
         state, bounds = model.targets[cell, target], model.cover.bounds[cell, target]
         state.gaussian_weight = model.gaussian_prior
+        state.log_odds = np.log(model.gaussian_prior / (1 - model.gaussian_prior))
         state.base_mass = base_mass(bounds[0], bounds[1])
 
 
@@ -133,6 +147,5 @@ def respond(model: Gaussians, cell: int, rows: Floats, row: int, responses: Floa
     regress(model.factors[cell], model.columns, rows[row], NO)
     for target in range(model.targets.shape[1]):
         column = model.columns[1 + model.cover.plan.first_column + target]
-        residual = (column.value - column.mean) / math.sqrt(column.variance)
-        responses[2 * target] = residual / math.sqrt(1 + (residual / _CLIP) ** 2)
+        responses[2 * target] = column.residual / math.sqrt(column.variance)
         responses[2 * target + 1] = _SPREAD_WEIGHT * abs(responses[2 * target])

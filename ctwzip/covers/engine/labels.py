@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ctwzip.covers.engine.cells import NO, NONE, YES, Cover, Floats
+from ctwzip.covers.engine.cells import NO, NONE, YES, Cover, Floats, Likelihood
 from ctwzip.covers.engine.online import Batch, driver, plug_in
-from ctwzip.covers.engine.weighting import NEGLIGIBLE, descend, posterior, share_out
+from ctwzip.covers.engine.weighting import NEGLIGIBLE, SLACK, descend, share_out
 from ctwzip.jit import kernel, step
 
 COUNTS, LINEAR, NEIGHBOUR = range(3)
@@ -23,7 +23,8 @@ EXPERTS = np.dtype(
     [
         ("weights", np.float64, 3),
         ("seen", np.int64),
-        ("hits", np.float64),  # Rows whose nearest neighbour had their class.
+        ("trials", np.int64),  # Searches for a nearest neighbour, and those that found the right class.
+        ("hits", np.int64),
         ("gradient_squares", np.float64),
         ("latest", np.int32, REMEMBERED),
     ]
@@ -89,7 +90,7 @@ def _nearest_label(model: Classifiers, cell: int, rows: Floats, row: int) -> int
 
 
 @step
-def _forecast(model: Classifiers, cell: int, rows: Floats, row: int) -> int:
+def _forecast(model: Classifiers, cell: int, rows: Floats, row: int, searching: bool) -> int:
     """Fill in each model's class probabilities, and return the class of the nearest neighbour."""
     experts, forecasts, nearest = model.experts[cell], model.forecasts, NONE
     for label in range(forecasts.shape[1]):
@@ -97,9 +98,9 @@ def _forecast(model: Classifiers, cell: int, rows: Floats, row: int) -> int:
     _normalise(forecasts[COUNTS])
     if model.prior_weights[LINEAR] > 0:
         _linear_forecast(model, cell, rows, row)
-    if model.prior_weights[NEIGHBOUR] > 0:
+    if searching and model.prior_weights[NEIGHBOUR] > 0:
         nearest = _nearest_label(model, cell, rows, row)
-    trust = 0.0 if nearest == NONE else (experts.hits + 0.5) / (experts.seen + 1)
+    trust = 0.0 if nearest == NONE else (experts.hits + 0.5) / (experts.trials + 1)
     for label in range(forecasts.shape[1]):
         forecasts[NEIGHBOUR, label] = trust * (label == nearest) + (1 - trust) * forecasts[COUNTS, label]
     return int(nearest)
@@ -135,15 +136,16 @@ def _descend_gradient(model: Classifiers, cell: int, rows: Floats, row: int, lab
 def _learn(model: Classifiers, cell: int, rows: Floats, row: int, weighing: bool) -> float:
     """The probability of a row's class, which the three models then learn."""
     experts, label = model.experts[cell], int(rows[row, rows.shape[1] - 1])
-    nearest = _forecast(model, cell, rows, row)
+    nearest = _forecast(model, cell, rows, row, weighing)
     probability = _probability(model, cell, label)
     for expert in range(3 if weighing else 0):
         if model.prior_weights[expert] > 0:
             part = experts.weights[expert] * model.forecasts[expert, label]
-            experts.weights[expert] = posterior(part, probability)
+            experts.weights[expert] = max(part / probability, SLACK)
     if model.prior_weights[LINEAR] > 0:
         _descend_gradient(model, cell, rows, row, label)
     model.counts[cell, label] += 1
+    experts.trials += nearest != NONE
     experts.hits += nearest == label
     experts.latest[experts.seen % REMEMBERED] = row
     experts.seen += 1
@@ -151,9 +153,9 @@ def _learn(model: Classifiers, cell: int, rows: Floats, row: int, weighing: bool
 
 
 @step
-def _observe(model: Classifiers, cell: int, rows: Floats, row: int, learning: bool) -> float:
+def _observe(model: Classifiers, cell: int, rows: Floats, row: int, learning: bool) -> Likelihood:
     """Always learns: `add_probabilities` answers queries, for all classes at once."""
-    return math.log(_learn(model, cell, rows, row, YES))
+    return _learn(model, cell, rows, row, YES), 0.0
 
 
 @step
@@ -206,6 +208,6 @@ def add_probabilities(model: Classifiers, roots: NDArray[np.int64], rows: Floats
             for level in range(levels):
                 for visit in cover.chain[level]:
                     if visit.share > NEGLIGIBLE:
-                        _forecast(model, visit.cell, rows, row)
+                        _forecast(model, visit.cell, rows, row, YES)
                         for label in range(totals.shape[1]):
                             totals[row, label] += visit.share * _probability(model, visit.cell, label)

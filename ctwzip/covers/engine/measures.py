@@ -6,11 +6,27 @@ of a bounded cover, so that no box is needed, and all of its functions are algeb
 
 import math
 
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
 from ctwzip.jit import step
 
-_ROOT_HALF = math.sqrt(0.5)
 _NORMAL_PEAK = 1 / math.sqrt(2 * math.pi)
-_NORMAL_REACH = 8.5  # A tail beyond this many deviations is below the precision of a float.
+_NORMAL_REACH = 8  # A tail beyond this many deviations is below the precision of a float.
+_KNOTS_PER_DEVIATION = 64
+
+
+def _tail_cubics() -> NDArray[np.float64]:
+    """Between each two knots, the cubic with the normal tail's values and slopes at both."""
+    knots = np.arange(_NORMAL_REACH * _KNOTS_PER_DEVIATION + 1) / _KNOTS_PER_DEVIATION
+    tails, slopes = special.ndtr(-knots), -_NORMAL_PEAK * np.exp(-(knots**2) / 2) / _KNOTS_PER_DEVIATION
+    rise, first, last = np.diff(tails), slopes[:-1], slopes[1:]
+    return np.column_stack([tails[:-1], first, 3 * rise - 2 * first - last, first + last - 2 * rise])
+
+
+# Faster than erfc and exp, and within 1e-9 of the true mass. The density is the exact derivative.
+_CUBICS = _tail_cubics()
 
 
 @step
@@ -27,7 +43,11 @@ def _base_tail(z: float) -> float:
 
 @step
 def _normal_tail(z: float) -> float:
-    return 0.5 * math.erfc(abs(z) * _ROOT_HALF) if abs(z) < _NORMAL_REACH else 0.0
+    if not abs(z) < _NORMAL_REACH:
+        return 0.0
+    cubic, t = _CUBICS[int(abs(z) * _KNOTS_PER_DEVIATION)], abs(z) * _KNOTS_PER_DEVIATION
+    t -= int(t)
+    return float(cubic[0] + t * (cubic[1] + t * (cubic[2] + t * cubic[3])))
 
 
 @step
@@ -58,7 +78,11 @@ def base_quantile(low: float, high: float, level: float) -> float:
 
 @step
 def normal_density(z: float) -> float:
-    return _NORMAL_PEAK * math.exp(-0.5 * z * z) if abs(z) < 30 else 0.0
+    if not abs(z) < _NORMAL_REACH:
+        return _NORMAL_PEAK * math.exp(-0.5 * z * z) if abs(z) < 30 else 0.0
+    cubic, t = _CUBICS[int(abs(z) * _KNOTS_PER_DEVIATION)], abs(z) * _KNOTS_PER_DEVIATION
+    t -= int(t)
+    return float(-_KNOTS_PER_DEVIATION * (cubic[1] + t * (2 * cubic[2] + t * 3 * cubic[3])))
 
 
 @step

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctwzip.covers.engine import gaussian
-from ctwzip.covers.engine.cells import MAX_DEPTH, NONE, Cover, Floats
+from ctwzip.covers.engine.cells import MAX_DEPTH, NONE, Cover, Floats, Likelihood
 from ctwzip.covers.engine.gaussian import Gaussians
 from ctwzip.covers.engine.online import Batch, driver, has_room, plug_in
 from ctwzip.covers.engine.splitting import draw, new_cell
@@ -29,7 +29,7 @@ class Trees(NamedTuple):
 
 
 @step
-def _observe(model: Trees, cell: int, rows: Floats, row: int, learning: bool) -> float:
+def _observe(model: Trees, cell: int, rows: Floats, row: int, learning: bool) -> Likelihood:
     return _predict_targets(model.inner.cover, model.inner, model.roots[cell], rows, row, learning)
 
 

@@ -2,7 +2,7 @@
 
 A local model is a tuple of arrays and four steps, which take it first:
 
-- `observe(model, cell, rows, row, learning)` gives log φ of a row, and then learns the row if asked.
+- `observe(model, cell, rows, row, learning)` gives φ of a row and the log of its unit, then learns if asked.
 - `absorb(model, cell, rows, row)` learns a row that is not to count as evidence.
 - `inherit(model, cell, parent)` starts a new cell from its parent.
 - `respond(model, cell, rows, row, responses)` writes the numbers that a split should tell apart.
@@ -11,13 +11,14 @@ The rows that chose a split are replayed to the new cells' models, but never to 
 gains weight by fitting the rows that it was cut to fit.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ctwzip.covers.engine.cells import JURY, NONE, Cover, Floats
+from ctwzip.covers.engine.cells import JURY, NONE, Cover, Floats, Likelihood, index
 from ctwzip.covers.engine.splitting import choose_split, halve, is_due, list_row, new_cell
 from ctwzip.covers.engine.weighting import NEGLIGIBLE, blend, child_holding, descend, reweigh, share_out
 from ctwzip.jit import step
@@ -33,7 +34,7 @@ class Batch(NamedTuple):
     roots: NDArray[np.int64]
     rows: Floats
     order: NDArray[np.int64]
-    scores: Floats  # Receives the log of each row's predictions, summed over the trees.
+    scores: Floats  # [tree, place in the order]: receives the log of each prediction.
 
 
 @step
@@ -43,11 +44,11 @@ def has_room(cover: Cover, cells: int, links: int) -> bool:
 
 
 def plug_in(
-    observe: Callable[..., float],
+    observe: Callable[..., Likelihood],
     absorb: Callable[..., None],
     inherit: Callable[..., None],
     respond: Callable[..., None],
-) -> tuple[Callable[..., float], Callable[..., None]]:
+) -> tuple[Callable[..., Likelihood], Callable[..., None]]:
     """The steps `predict` and `deposit` of a cover whose cells hold the given local model."""
 
     @step
@@ -63,7 +64,8 @@ def plug_in(
         size, link = 0, node.newest
         while link != NONE and size < JURY:
             cover.jury[size, 0] = cover.links[link].row
-            respond(model, leaf, rows, np.int64(cover.links[link].row), cover.jury[size, 1:])
+            if cover.plan.candidates > 1:
+                respond(model, leaf, rows, index(cover.links[link].row), cover.jury[size, 1:])
             size, link = size + 1, cover.links[link].older
         axis, threshold = choose_split(cover, leaf, rows, size)
         if axis == NONE:
@@ -72,25 +74,26 @@ def plug_in(
         halve(cover, leaf, axis, threshold)
         for child in range(node.child, node.child + 2):
             inherit(model, child, leaf)
-        link = int(node.newest)
+        link = node.newest
         while link != NONE:
-            row, older = np.int64(cover.links[link].row), np.int64(cover.links[link].older)
+            row, older = index(cover.links[link].row), index(cover.links[link].older)
             deposit(cover, model, child_holding(cover, leaf, rows, row), rows, row, link)
             link = older
 
     @step
-    def predict(cover: Cover, model: Any, root: int, rows: Floats, row: int, learning: bool) -> float:
-        """The log of the prediction for a row by the trees at `root`, which then learn it if asked."""
+    def predict(cover: Cover, model: Any, root: int, rows: Floats, row: int, learning: bool) -> Likelihood:
+        """The prediction for a row by the trees at `root`, which then learn it if asked."""
         levels = descend(cover, root, rows, row)
         share_out(cover, levels)
         least_share = 0.0 if learning else NEGLIGIBLE
         for level in range(levels):
             for visit in cover.chain[level]:
-                if visit.cell != NONE and (learning or visit.share > least_share):
-                    visit.score += observe(model, visit.cell, rows, row, learning)
-        score = blend(cover, levels, least_share)
+                if visit.share > least_share:
+                    likelihood, visit.log_unit = observe(model, visit.cell, rows, row, learning)
+                    visit.likelihood *= likelihood
+        prediction = blend(cover, levels, least_share)
         if not learning:
-            return score
+            return prediction
         reweigh(cover, levels)
         for level in range(levels):
             for visit in cover.chain[level]:
@@ -101,13 +104,13 @@ def plug_in(
                         list_row(cover, visit.cell, row, NONE)
                         if is_due(cover, visit.cell, root):
                             split(cover, model, visit.cell, rows)
-        return score
+        return prediction
 
     return predict, deposit
 
 
 def driver(
-    predict: Callable[..., float],
+    predict: Callable[..., Likelihood],
     deposit: Callable[..., None],
     inherit: Callable[..., None],
     model_has_room: Callable[..., bool],
@@ -130,8 +133,8 @@ def driver(
                 for leaf in range(root, root + overlap):
                     deposit(cover, model, leaf, batch.rows, row, NONE)
             else:
-                score = predict(cover, model, root, batch.rows, row, batch.task == LEARN)
-                batch.scores[place] = np.logaddexp(batch.scores[place], score)
+                likelihood, log_unit = predict(cover, model, root, batch.rows, row, batch.task == LEARN)
+                batch.scores[tree, place] = math.log(likelihood) + log_unit
         return stop
 
     return run

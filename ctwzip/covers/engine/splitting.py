@@ -1,5 +1,7 @@
 """New cells, and where to cut a leaf."""
 
+import math
+
 import numpy as np
 
 from ctwzip.covers.engine.cells import EDGE, MAX_DEPTH, NONE, Cover, Floats
@@ -32,6 +34,7 @@ def new_cell(cover: Cover, parent: int, seed: np.uint64) -> int:
     cover.plan.cells_used += 1
     node = cover.cells[cell]
     node.stop, node.vote, node.seed = cover.plan.stop_prior, 1.0, seed
+    node.log_odds = math.log(node.stop / (1 - node.stop))
     node.child, node.newest, node.count, node.due = NONE, NONE, 0, cover.plan.leaf_size
     node.depth = 0 if parent == NONE else cover.cells[parent].depth + 1
     for axis in range(cover.bounds.shape[1]):
@@ -124,8 +127,9 @@ def _gain(jury: Floats, size: int, rows: Floats, column: int, threshold: float) 
 @step
 def choose_split(cover: Cover, cell: int, rows: Floats, size: int) -> tuple[int, float]:
     """The best axis and threshold of a few drawn, for a jury of `size`. The axis is NONE if all rows tie."""
-    _centre_responses(cover.jury, size)
     axes, wanted = cover.bounds.shape[1], cover.plan.candidates
+    if wanted > 1:
+        _centre_responses(cover.jury, size)
     best_axis, best_threshold, best_gain = NONE, 0.0, -1.0
     axis = _draw_below(cover, cell, axes)
     for attempt in range(wanted + axes):
@@ -134,6 +138,8 @@ def choose_split(cover: Cover, cell: int, rows: Floats, size: int) -> tuple[int,
         axis = _draw_below(cover, cell, axes) if attempt < wanted else (axis + 1) % axes
         threshold = _propose(cover, cell, rows, size, axis)
         if not np.isnan(threshold):
+            if wanted == 1:
+                return axis, threshold
             gain = _gain(cover.jury, size, rows, cover.plan.first_column + axis, threshold)
             if gain > best_gain:
                 best_axis, best_threshold, best_gain = axis, threshold, gain

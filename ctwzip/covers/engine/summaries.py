@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ctwzip.covers.engine.cells import EDGE, NO, NONE, Floats
+from ctwzip.covers.engine.cells import EDGE, NO, NONE, Floats, index
 from ctwzip.covers.engine.gaussian import Gaussians, gaussian_part, regress
 from ctwzip.covers.engine.measures import base_density, base_mass, base_moment, normal_density, normal_mass
 from ctwzip.covers.engine.nested import Trees
@@ -69,7 +69,7 @@ def _unfold(model: Gaussians, values: Floats, pending: NDArray[Any], pieces: NDA
                 waiting += 1
             weight *= node.stop
         regress(model.factors[cell], model.columns, values, NO)
-        count += _add_pieces(model, cell, np.int64(0), weight, pieces[count:])
+        count += _add_pieces(model, cell, index(0), weight, pieces[count:])
     return count
 
 

@@ -10,15 +10,16 @@ Unrolled, q is a mixture of the cells' φ, with shares that do not depend on the
 
 import math
 
-from ctwzip.covers.engine.cells import NONE, Cover, Floats
+from ctwzip.covers.engine.cells import NONE, Cover, Floats, Likelihood
 from ctwzip.jit import step
 
 # A prediction leaves out the cells with a smaller share than this.
-NEGLIGIBLE = 1e-6
-# Weights stay this far from 0 and 1, where rounding would hold them for ever.
-_SLACK = 1e-13
-# No φ counts as less than this much of the best, so that no prediction is zero.
-_LEAST_LOG_RATIO = -600.0
+NEGLIGIBLE = 1e-5
+# A weight stays this far from 0 and 1, so that no model is ever ruled out.
+SLACK = 1e-13
+DECISIVE_LOG_ODDS = -math.log(SLACK)
+# No φ counts as less than this, in the unit of its chain, so that no prediction is zero.
+_LEAST_LIKELIHOOD = 1e-200
 
 
 @step
@@ -38,7 +39,7 @@ def child_holding(cover: Cover, cell: int, rows: Floats, row: int) -> int:
 def descend(cover: Cover, root: int, rows: Floats, row: int) -> int:
     """Fill the chain with a row's cells in the overlapping trees from `root` on; return its length.
 
-    Each visit's score starts as the log-probability of falling in the cell: zero if the row is given.
+    Each visit's likelihood starts as the probability of falling in the cell: 1 if the row is given.
     """
     chain, levels = cover.chain, 0
     for tree in range(chain.shape[1]):
@@ -49,7 +50,7 @@ def descend(cover: Cover, root: int, rows: Floats, row: int) -> int:
                 for other in range(chain.shape[1]):
                     chain[level, other].cell = NONE
             chain[level, tree].cell = cell
-            chain[level, tree].score = math.log(reach) if reach < 1 else 0.0
+            chain[level, tree].likelihood = reach
             if cover.cells[cell].child == NONE:
                 break
             child = child_holding(cover, cell, rows, row)
@@ -79,33 +80,34 @@ def share_out(cover: Cover, levels: int) -> None:
                 node = cover.cells[visit.cell]
                 offered = remaining * node.vote / votes
                 stop = node.stop if turn < levels - 1 else 1.0
-                visit.share = offered * stop
+                visit.share = max(offered * stop, _LEAST_LIKELIHOOD)
                 passed += offered * (1 - stop)
         remaining = passed
 
 
 @step
-def blend(cover: Cover, levels: int, least_share: float) -> float:
-    """The log of the prediction q, from each visit's log φ. The scores become φ, in a common unit."""
-    chain, unit, total = cover.chain, -math.inf, 0.0
+def blend(cover: Cover, levels: int, least_share: float) -> Likelihood:
+    """The prediction q and the log of its unit, which becomes that of every visit's likelihood."""
+    chain, log_unit, total = cover.chain, -math.inf, 0.0
     for level in range(levels):
         for visit in chain[level]:
             if visit.share > least_share:
-                unit = max(unit, visit.score)
+                log_unit = max(log_unit, visit.log_unit)
     for level in range(levels):
         for visit in chain[level]:
             if visit.share > least_share:
-                visit.score = math.exp(max(visit.score - unit, _LEAST_LOG_RATIO))
-                total += visit.share * visit.score
-            else:
-                visit.score = math.exp(_LEAST_LOG_RATIO)
-    return unit + math.log(total)
+                if visit.log_unit != log_unit:
+                    visit.likelihood *= math.exp(visit.log_unit - log_unit)
+                visit.likelihood = max(visit.likelihood, _LEAST_LIKELIHOOD)
+                total += visit.share * visit.likelihood
+    return total, log_unit
 
 
 @step
-def posterior(part: float, whole: float) -> float:
-    """The new weight of a model that gave `part` of a prediction."""
-    return min(max(part / whole, _SLACK), 1 - _SLACK)
+def weight_of(log_odds: float) -> float:
+    if abs(log_odds) < DECISIVE_LOG_ODDS:
+        return 1 / (1 + math.exp(-log_odds))
+    return SLACK if log_odds < 0 else 1 - SLACK
 
 
 @step
@@ -117,16 +119,17 @@ def reweigh(cover: Cover, levels: int) -> None:
         for visit in chain[level]:
             if visit.cell != NONE:
                 node = cover.cells[visit.cell]
-                weighted = visit.score
+                weighted = visit.likelihood
                 if turn < levels - 1:
-                    weighted = node.stop * visit.score + (1 - node.stop) * following
-                    node.stop = posterior(node.stop * visit.score, weighted)
+                    weighted = node.stop * visit.likelihood + (1 - node.stop) * following
+                    node.log_odds += math.log(visit.likelihood / following)
+                    node.stop = weight_of(node.log_odds)
                 votes += node.vote
-                local += node.vote * visit.score
+                local += node.vote * visit.likelihood
                 mixed += node.vote * weighted
         following = mixed / votes
         if chain.shape[1] > 1:
             for visit in chain[level]:
                 if visit.cell != NONE:
                     node = cover.cells[visit.cell]
-                    node.vote = max(node.vote * visit.score * votes / local, _SLACK)
+                    node.vote = max(node.vote * visit.likelihood * votes / local, SLACK)
