@@ -1,9 +1,9 @@
-"""The entropy rate of a sequence, from a code length or from the most probable model."""
+"""The entropy rate of a sequence, from a code length, from the most probable model, or as a posterior."""
 
 import math
 from collections.abc import Callable
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,14 +14,18 @@ from ctwzip.binning import Bins
 from ctwzip.errors import InputError, LimitError
 from ctwzip.readers import FileSymbols
 from ctwzip.symbols import Alphabet, Symbols, to_symbols
-from ctwzip.tree import ContextTree, choose_depth
+from ctwzip.tree import ContextTree, choose_depth, sampling
+from ctwzip.tree.checks import Seed, central_quantiles, check_count, generator
+from ctwzip.tree.rates import Rates, drawn_rates
 
+METHODS = "ctw", "map", "posterior"
 CONTEXT_TREE, MAP_TREE, BYTE_MODEL = "context tree", "MAP tree", "byte model"
 
 MIN_SCORED = 10  # With fewer symbols than this, any figure would be the prior's.
 LARGE_ALPHABET = 17  # From this size on the exact tree learns slowly, and the byte model is tried too.
 
 _FIRST_PREFIX = 64
+_SIMULATION_ERROR = 0.25  # Bits, over the root of the data's length: well inside the posterior's own spread.
 
 
 @dataclass(frozen=True)
@@ -42,11 +46,30 @@ class EntropyRate:
         return self.bits * math.log(2)
 
     def __repr__(self) -> str:
-        facts = [f"bits={self.bits:.4f}", f"model={self.model!r}"]
+        facts = [*self._figures(), f"model={self.model!r}"]
         facts += [f"depth={self.depth}"] * (self.depth is not None)
         facts += [f"n={self.n:,}", f"symbols={len(self.alphabet):,}"]
         facts += [f"missing={self.missing:,}"] * bool(self.missing)
         return f"{type(self).__name__}({', '.join(facts)})"
+
+    def _figures(self) -> list[str]:
+        return [f"bits={self.bits:.4f}"]
+
+
+@dataclass(frozen=True, repr=False)
+class EntropyPosterior(EntropyRate):
+    """The rates of chains drawn from the posterior, whose mean is `bits`. Every figure is in bits."""
+
+    std: float
+    interval: tuple[float, float]  # Central, holding `level` of the draws.
+    level: float
+    draws: NDArray[np.float64] = field(compare=False)
+    simulated: int  # How many of the rates were simulated rather than solved for.
+    simulation_error: float  # The largest standard error among those; 0 if there are none.
+
+    def _figures(self) -> list[str]:
+        low, high = self.interval
+        return [*super()._figures(), f"std={self.std:.4f}", f"interval=({low:.4f}, {high:.4f})"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +94,9 @@ def entropy_rate(
     alphabet: Alphabet | None = None,
     bins: Bins | None = None,
     bin_width: Any = None,
+    draws: int = 1000,
+    level: float = 0.95,
+    seed: Seed = 0,
     executor: Executor | None = None,
     workers: int | None = None,
     progress: Callable[[int], None] | None = None,
@@ -78,22 +104,31 @@ def entropy_rate(
     """Estimate the entropy rate of one sequence, or of several from one source.
 
     The `method` "ctw" is the code length for each symbol, and "map" is the exact rate of the most probable
-    tree. `depth` is chosen from the data unless it is given. Where it is chosen, bytes and large alphabets
-    also go through the byte model, and the lower figure is returned; `progress` is then called with each
-    count of further symbols done. The other arguments are those of `ContextTree` and its `fit`.
+    tree. "posterior" gives an `EntropyPosterior` of so many `draws`, and an interval of this `level`.
+
+    `depth` is chosen from the data unless it is given. Where it is chosen, the first two methods also put
+    bytes and large alphabets through the byte model, and return the lower figure. `progress` is called with
+    each count of further symbols done there, or of draws. The other arguments are those of `ContextTree`.
 
     >>> entropy_rate("aab" * 1000)
     EntropyRate(bits=0.0065, model='context tree', depth=2, n=3,000, symbols=2)
     """
-    if method not in _ESTIMATORS:
-        raise InputError(f"there is no method {method!r}, only {', '.join(_ESTIMATORS)}")
+    if method not in METHODS:
+        raise InputError(f"there is no method {method!r}, only {', '.join(METHODS)}")
+    draws, rng = check_count(draws, "draws", sampling.MAX_DRAWS, least=2), generator(seed)
+    central_quantiles(level)
     symbols = to_symbols(data, alphabet, bins=bins, bin_width=bin_width)
     if len(symbols) and len(symbols.alphabet) == 1:
-        return _result(symbols, 0.0, method, CONTEXT_TREE, 0, len(symbols))
+        constant = _result(symbols, 0.0, method, CONTEXT_TREE, 0, len(symbols))
+        certain = Rates(np.zeros(draws), np.full(draws, np.nan))
+        return _summary(constant, certain, level) if method == "posterior" else constant
     _require_enough(symbols, 0)
     tree = ContextTree(choose_depth(symbols, beta) if depth is None else depth, beta)
     _require_enough(symbols, tree.depth)
-    estimate = _ESTIMATORS[method](tree.fit(symbols, executor=executor, workers=workers), symbols)
+    tree.fit(symbols, executor=executor, workers=workers)
+    if method == "posterior":
+        return _summary(_from_code_length(tree, symbols), _posterior_rates(tree, draws, rng, progress), level)
+    estimate = _from_map_tree(tree, symbols) if method == "map" else _from_code_length(tree, symbols)
     if depth is None and (suits_byte_model(data) or suits_byte_model(symbols)):
         bits = _byte_model_bits(symbols, len(symbols), progress)
         if bits < estimate.bits:
@@ -153,8 +188,25 @@ def _from_map_tree(tree: ContextTree, symbols: Symbols) -> EntropyRate:
     return _result(symbols, bits, "map", MAP_TREE, tree.depth, tree.n_scored)
 
 
-# Each method turns a fitted tree into an estimate.
-_ESTIMATORS = {"ctw": _from_code_length, "map": _from_map_tree}
+def _posterior_rates(
+    tree: ContextTree, count: int, rng: np.random.Generator, progress: Callable[[int], None] | None
+) -> Rates:
+    draws = sampling.draws(tree.state.tree, tree.state.prior, tree.state.scores, rng, blind=False)
+    return drawn_rates(draws, count, _SIMULATION_ERROR / math.sqrt(tree.n_scored), rng, progress)
+
+
+def _summary(basis: EntropyRate, rates: Rates, level: float) -> EntropyPosterior:
+    low, high = np.quantile(rates.bits, central_quantiles(level)).tolist()
+    errors = rates.errors[~np.isnan(rates.errors)]
+    return EntropyPosterior(
+        **vars(replace(basis, bits=float(rates.bits.mean()), method="posterior")),
+        std=float(rates.bits.std(ddof=1)),
+        interval=(low, high),
+        level=level,
+        draws=rates.bits,
+        simulated=len(errors),
+        simulation_error=float(errors.max(initial=0)),
+    )
 
 
 def _result(

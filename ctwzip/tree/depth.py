@@ -15,6 +15,7 @@ from ctwzip.tree.weighing import evidence_by_depth, score
 _FIRST_TRIAL = 256
 _SAMPLE = 1 << 21
 _STRETCHES = 8
+_ROOMY = 10
 # A deeper tree must gain a nat, and this share of the code length, to be worth its time.
 _WORTHWHILE = 5e-5
 
@@ -44,6 +45,17 @@ def choose_depth(
         if 4 * depth <= 3 * trial or trial == deepest:
             return depth if len(text) == len(symbols) else min(depth + 1 + depth // 4, deepest)
         trial = min(4 * trial, deepest)
+
+
+def generous_depth(data: Any, beta: float | None = None) -> int:
+    """A depth that leaves the posterior room: twice the chosen one and at least 10, if the data can spare it.
+
+    >>> generous_depth("aab" * 100)
+    10
+    """
+    symbols = to_symbols(data)
+    depth = choose_depth(symbols, beta)
+    return max(depth, min(max(2 * depth, _ROOMY), _depth_that_spares(symbols.bounds, 3 / 4)))
 
 
 def _least_good_depth(tree: Tree, beta: float | None, tick: Callable[[], object]) -> int:

@@ -89,11 +89,12 @@ class McmcRun:
 
     @cached_property
     def log_posterior(self) -> NDArray[np.float64]:
-        return self.start.log_posterior + self._moves.gain.cumsum()
+        return np.asarray(self.start.log_posterior + self._moves.gain.cumsum())
 
     @cached_property
     def n_leaves(self) -> NDArray[np.int64]:
-        return len(self.start.paths) + (self._tree.width - 1) * self._moves.growth.cumsum(dtype=np.int64)
+        splits = self._moves.growth.cumsum(dtype=np.int64)
+        return np.asarray(len(self.start.paths) + (self._tree.width - 1) * splits)
 
     @property
     def depth(self) -> NDArray[np.int16]:

@@ -76,7 +76,8 @@ def as_models(
 ) -> list[FittedTree]:
     """The first `count` draws. Those of the same tree share everything but their parameters."""
     known: dict[bytes, FittedTree] = {}
-    models, kept = [], 0
+    models: list[FittedTree] = []
+    kept = 0
     for draw in islice(draws, count):
         key = draw.shape.first_child.tobytes()
         if key not in known:

@@ -23,7 +23,7 @@ def stationary_law(
 ) -> NDArray[np.float64]:
     """Most chains are `settled` to that total error in a few sweeps, and the rest are solved directly."""
     mass = _unscaled_law(successor, chances, settled)
-    return mass / mass.sum()
+    return mass / float(mass.sum())
 
 
 def _unscaled_law(

@@ -33,12 +33,14 @@ def working(label: str, total: int | None = None) -> Iterator[Callable[[int], No
             finished.set()
 
 
-def fit_tree(symbols: Symbols, options: Namespace) -> "ContextTree":
-    """The tree of `add_model_options` and `add_scheduler_option`."""
-    from ctwzip.tree import ContextTree, choose_depth
+def fit_tree(symbols: Symbols, options: Namespace, generous: bool = False) -> "ContextTree":
+    """The tree of `add_model_options` and `add_scheduler_option`; by default of `generous_depth`, if so."""
+    from ctwzip.tree import ContextTree
+    from ctwzip.tree.depth import choose_depth, generous_depth
 
     with scheduler(options) as place, working("Fitting"):
-        depth = choose_depth(symbols, options.beta) if options.depth is None else options.depth
+        choose = generous_depth if generous else choose_depth
+        depth = choose(symbols, options.beta) if options.depth is None else options.depth
         return ContextTree(depth, options.beta).fit(symbols, **place)
 
 

@@ -5,9 +5,11 @@ Each level down the tree is one symbol further into the past. `ctwstat simulate`
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ctwzip.cli.stat import arguments
+from ctwzip.cli.stat.comparing import differences
 from ctwzip.cli.stat.fitting import depth_fact, fit_tree, working
 from ctwzip.cli.stat.report import Block, Report, facts, table
 from ctwzip.readers.source import naming
@@ -15,14 +17,15 @@ from ctwzip.readers.source import naming
 if TYPE_CHECKING:
     from ctwzip.tree import FittedTree
 
-_CHANGES_SHOWN = 4
-
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-k", "--top", type=arguments.count, default=1, metavar="K", help="list the K best trees"
     )
     parser.add_argument("--dot", action="store_true", help="print only the best tree, for Graphviz")
+    parser.add_argument("--intervals", action="store_true", help="give each probability a credible interval")
+    arguments.add_level_option(parser)
+    arguments.add_plot_option(parser, "the trees")
     arguments.add_model_options(parser)
     arguments.add_scheduler_option(parser)
     arguments.add_input_options(parser)
@@ -33,14 +36,19 @@ def run(options: Namespace) -> Report:
     tree = fit_tree(symbols, options)
     with working("Searching"), naming(symbols.name):
         models = tree.top_trees(options.top)
-    best = models[0]
+    from ctwzip.plot.trees import plot_trees
+
+    best, draw = models[0], partial(plot_trees, models)
     data: dict[str, Any] = {}
     if options.json:  # Only this form needs the table of all leaves by all symbols.
         data = {"depth": tree.depth, "beta": tree.beta, "log_evidence": tree.log_evidence}
         data |= _fields(best, best) | {"input": arguments.input_data(symbols)}
         data["top"] = [_fields(model, best) for model in models]
+        if options.intervals:
+            for leaf, bounds in zip(data["leaves"], best.credible_intervals(options.level), strict=True):
+                leaf["intervals"] = bounds
     if options.dot:
-        return Report(data, [best.to_dot().splitlines()])
+        return Report(data, [best.to_dot().splitlines()], draw)
     result = {
         "Depth": depth_fact(tree.depth, options),
         "Beta": tree.beta,
@@ -51,7 +59,21 @@ def run(options: Namespace) -> Report:
         "AIC, BIC": f"{best.aic:,.2f}, {best.bic:,.2f}",
     }
     blocks: list[Block] = [facts(arguments.input_facts(symbols) | result), str(best).splitlines()[1:]]
-    return Report(data, [*blocks, _ranking(models)] if options.top > 1 else blocks)
+    if options.intervals:
+        blocks.append(_intervals(best, options.level))
+    return Report(data, [*blocks, _ranking(models)] if options.top > 1 else blocks, draw)
+
+
+def _intervals(model: "FittedTree", level: float) -> Iterator[str]:
+    from ctwzip.tree.labels import show, spell
+
+    leaves = zip(model.paths, model.probabilities, model.credible_intervals(level), strict=True)
+    rows = (
+        (spell(path, model.alphabet), show(label), mean, *bounds)
+        for path, law, intervals in leaves
+        for label, mean, bounds in zip(model.alphabet, law, intervals, strict=True)
+    )
+    yield from table(("Leaf", "Next", "Mean", f"{100 * level:g}% from", "to"), rows, decimals=4)
 
 
 def _fields(model: "FittedTree", best: "FittedTree") -> dict[str, Any]:
@@ -67,19 +89,8 @@ def _ranking(models: list["FittedTree"]) -> Iterator[str]:
             model.depth,
             model.posterior,
             best.odds_against(model),
-            _changes(model, best),
+            differences(model, best),
         )
         for rank, model in enumerate(models, 1)
     ]
     return table(("Rank", "Leaves", "Depth", "Posterior", "Odds against", "Differs from the best"), rows)
-
-
-def _changes(model: "FittedTree", best: "FittedTree") -> str:
-    """The leaves of the best tree that this one splits, and its own leaves that the best tree splits."""
-    from ctwzip.tree.labels import spell
-
-    changes = []
-    for verb, coarse, fine in ("splits", best, model), ("prunes", model, best):
-        inner = {path[:length] for path in set(fine.paths) - set(coarse.paths) for length in range(len(path))}
-        changes += [f"{verb} {spell(path, best.alphabet)}" for path in coarse.paths if path in inner]
-    return ", ".join(changes[:_CHANGES_SHOWN]) + ", ..." * (len(changes) > _CHANGES_SHOWN)
