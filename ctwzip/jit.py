@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
@@ -58,18 +59,28 @@ class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
         name = f"{self._impl.filename_base}.{_fingerprint(function.__code__.co_filename)}"
         self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, source_stamp=name)
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        self._prepare(context)
+        with suppress(OSError):
+            try:
+                return self._load_overload(signature, context)
+            except (EOFError, UnpicklingError):  # A crash left a file cut short.
+                self.flush()
+        return None
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # A full disk costs the next run a compile, and this run nothing.
             super().save_overload(signature, compiled)
 
+    def _prepare(self, context: Any) -> None:
+        context.refresh()
+
 
 class _QuickCache(_SourceKeyedCache):
-    """Loads without first importing numba's whole library of implementations; that is most of start-up."""
+    """Loads without first importing numba's whole library of implementations, which is most of start-up."""
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def _prepare(self, context: Any) -> None:
         rtsys.initialize(context)
-        with suppress(OSError):
-            return self._load_overload(signature, context)
 
 
 @cache

@@ -7,8 +7,9 @@ in compiled code only.
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -17,6 +18,10 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 
 Lanes: TypeAlias = Any
 _Emit: TypeAlias = Callable[..., ir.Value]
+
+# numba's `int` keeps a narrow or unsigned type, and arithmetic on those surprises. This widens any integer.
+i64 = cast(Callable[[Any], int], np.int64)
+_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 _I16, _I32 = ir.IntType(16), ir.IntType(32)
 _WORDS, _FLOATS = ir.VectorType(_I32, 8), ir.VectorType(ir.FloatType(), 8)
@@ -189,7 +194,7 @@ def _address(
     return builder.gep(array.data, [start], inbounds=True)
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """`load(array, index)`: the index-th vector of an int16 or uint32 array."""
     kind = _LanesType(array.dtype)
@@ -201,7 +206,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     return kind(array, types.intp), emit
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     """`store(array, index, lanes)`: overwrite the index-th vector."""
 
@@ -212,7 +217,7 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     return types.void(array, types.intp, lanes), emit
 
 
-@intrinsic
+@_intrinsic
 def eight_bytes(_: Any, array: Any, index: Any) -> Any:
     """`eight_bytes(array, index)`: the little-endian uint64 that starts at a byte."""
 
@@ -223,7 +228,7 @@ def eight_bytes(_: Any, array: Any, index: Any) -> Any:
     return types.uint64(array, types.intp), emit
 
 
-@intrinsic
+@_intrinsic
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """`prefetch(array, index)`: start fetching the cache line of an item."""
 

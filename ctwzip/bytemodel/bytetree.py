@@ -47,7 +47,7 @@ def routes(tree: ByteTree) -> NDArray[np.uint8]:
 
 
 def fit_tree(counts: NDArray[np.integer], order: Sequence[int] = range(256)) -> ByteTree:
-    """A tree of the bytes that occur, which reaches the common ones soon and keeps neighbours in `order` close."""
+    """A tree of the bytes that occur: common ones come soon, and neighbours in `order` stay close."""
     count = counts.tolist()
     groups: list[tuple[int, ...]] = []
 

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from ctwzip.bytemodel.settings import COEFFICIENT_BITS, TAPS, Filter, Settings
 from ctwzip.jit import kernel, step
+from ctwzip.lanes import i64
 
 _CALL = 0xE8
 
@@ -43,8 +44,8 @@ def _convert_calls(code: NDArray[np.uint8], undo: bool) -> None:
         if code[at] != _CALL:
             at += 1
             continue
-        first, middle, last = np.intp(code[at + 1]), np.intp(code[at + 2]), np.intp(code[at + 3])
-        sign = np.intp(code[at + 4])
+        first, middle, last = i64(code[at + 1]), i64(code[at + 2]), i64(code[at + 3])
+        sign = i64(code[at + 4])
         if sign == 0 or sign == 255:
             low, high = (last, first) if undo else (first, last)
             target = ((sign & 1) << 24 | high << 16 | middle << 8 | low) + (-at if undo else at)
@@ -71,14 +72,12 @@ def _convert_samples(
     """Replace each sample by its error under a linear prediction, as 0, -1, 1, -2, ... = 0, 1, 2, 3, ..."""
     for count in range(1, len(samples)):
         at = count if undo else len(samples) - count  # The samples behind must be the true ones.
-        last = np.intp(samples[np.uintp(at - 1)])
+        last = i64(samples[np.uintp(at - 1)])
         change = 1 << COEFFICIENT_BITS - 1
         for tap in range(len(TAPS)):
-            change += coefficients[tap] * _signed(
-                np.intp(samples[np.uintp(max(at - taps[tap], 0))]) - last, bits
-            )
+            change += coefficients[tap] * _signed(i64(samples[np.uintp(max(at - taps[tap], 0))]) - last, bits)
         expected = last + (change >> COEFFICIENT_BITS)
-        value = np.intp(samples[at])
+        value = i64(samples[at])
         error = _signed(value - expected, bits)
         samples[at] = (expected + (value >> 1 ^ -(value & 1)) if undo else error << 1 ^ error >> 63) & (
             1 << bits

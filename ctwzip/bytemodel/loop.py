@@ -18,6 +18,7 @@ from ctwzip.bytemodel.state import Model, Stream, Tables
 from ctwzip.bytemodel.weighting import locate_slots
 from ctwzip.coder import BIT_ROOM, Channel, code_bit, make_room, narrow, spare_intervals
 from ctwzip.jit import kernel, step
+from ctwzip.lanes import i64
 
 UNSTARTED = 255  # The group of a stream before its first turn.
 # A stream's group may also be this plus a byte that has passed the gate, and that the stream has yet to note.
@@ -43,7 +44,7 @@ def take_turns(
             stream = streams[index]
             if stream.position < stream.end:
                 _take_turn(model, stream, tables, data, channel)
-                left += np.intp(stream.end) - np.intp(stream.position)
+                left += i64(stream.end) - i64(stream.position)
         if left == 0 or spare_intervals(channel) < len(streams) * _MOST_INTERVALS_A_TURN:
             break
     return left
@@ -54,14 +55,14 @@ def _take_turn(
     model: Model, stream: Stream, tables: Tables, data: NDArray[np.uint8], channel: Channel
 ) -> None:
     """Code the choice within one group. Then prepare the next, whose slots arrive while others take turns."""
-    to = np.intp(stream.group) - _GATED
+    to = i64(stream.group) - _GATED
     modelled = stream.group < UNSTARTED
     if modelled:
         mix(model, stream, tables.vectors)
-        way = _code_exit(model, channel, np.intp(model.routes[stream.group, _next_byte(model, stream, data)]))
+        way = _code_exit(model, channel, i64(model.routes[stream.group, _next_byte(model, stream, data)]))
         if model.learning:
             learn(model, stream, tables.vectors, way)
-        to = np.intp(model.exits[stream.group, np.uintp(way)])
+        to = i64(model.exits[stream.group, np.uintp(way)])
     if to >= 256:
         stream.group = to - 256
     elif not _reach_next_byte(model, stream, tables, data, channel, to, modelled):
@@ -83,9 +84,9 @@ def _code_exit(model: Model, channel: Channel, wanted: int) -> int:
     decoding, target = channel.state.decoding != 0, channel.state.target
     node, start = 1, 0
     for level in range(3, -1, -1):
-        chance = 2 * np.intp(model.chances[np.uintp(node)]) + 32769
+        chance = 2 * i64(model.chances[np.uintp(node)]) + 32769
         ones = (1 << level) + (chance * (size - (2 << level)) >> 16)
-        turn = np.intp((decoding & (target < start + ones)) | (~decoding & (wanted >> level & 1 != 0)))
+        turn = i64((decoding & (target < start + ones)) | (~decoding & (wanted >> level & 1 != 0)))
         start += ones & (turn - 1)
         size = ones + ((size - 2 * ones) & (turn - 1))
         node = 2 * node + turn
@@ -117,10 +118,8 @@ def _reach_next_byte(
         modelled = False
         failure = open_gate(model, stream, tables)
         if failure < model.skip_below:
-            byte = np.intp(tables.seen[stream.match])
-            if not code_bit(
-                channel, (failure + 0.5) / 65536, np.intp(_next_byte(model, stream, data) != byte)
-            ):
+            byte = i64(tables.seen[stream.match])
+            if not code_bit(channel, (failure + 0.5) / 65536, i64(_next_byte(model, stream, data) != byte)):
                 continue
             refute_match(stream)
         hash_patterns(model, stream)

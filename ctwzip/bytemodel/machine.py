@@ -52,7 +52,7 @@ class Machine:
         self._tables = Tables(
             vectors=_aligned(16 * (first_slot + (2 << bits)), np.int16),
             seen=np.zeros(MARGIN + length + 1, np.uint8),
-            index=np.zeros(1 << index_bits, np.uint32),
+            places=np.zeros(1 << index_bits, np.uint32),
             gates=np.zeros(1 + (1 << summary_bits), np.uint32),
             followers=np.zeros(256 + (1 << summary_bits), np.uint16),
         )
@@ -169,9 +169,9 @@ def _constant_model() -> NDArray[np.uint8]:
             model["echoes"][way, node] = _ECHO if turn else -_ECHO
 
     # A history's high four bits: 0 when new, else a 1 and then up to three flags for "the exit was repeated".
-    history, way = np.ogrid[: state.HISTORIES * EXITS, :EXITS]
-    flags = history >> 4 << 1 | (history & 15 == way)
-    model["next_history"] = np.where(history < 16, 1, np.where(flags < 16, flags, flags & 7 | 8)) << 4 | way
+    history, taken = np.ogrid[: state.HISTORIES * EXITS, :EXITS]
+    flags = history >> 4 << 1 | (history & 15 == taken)
+    model["next_history"] = np.where(history < 16, 1, np.where(flags < 16, flags, flags & 7 | 8)) << 4 | taken
 
     model["shapes"], model["letters"][128:] = np.arange(256), np.arange(128, 256)
     for first, last in b"az", b"AZ", b"09":

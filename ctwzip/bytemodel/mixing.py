@@ -4,8 +4,6 @@ Log-odds are in bits: inputs in 2048ths, weights in 16384ths, and so their produ
 weight is the sum of one that its slot's history picks and one that each selector picks.
 """
 
-import numpy as np
-
 from ctwzip.bytemodel.bytetree import EXITS, NO_EXIT
 from ctwzip.bytemodel.features import MATCH
 from ctwzip.bytemodel.state import (
@@ -20,7 +18,7 @@ from ctwzip.bytemodel.state import (
 )
 from ctwzip.bytemodel.weighting import HALF, outcome, predict, update_slot
 from ctwzip.jit import step
-from ctwzip.lanes import Lanes, exp2, least, load, log2, most, ratio, saturating_add, store, times
+from ctwzip.lanes import Lanes, exp2, i64, least, load, log2, most, ratio, saturating_add, store, times
 
 _FIFTEEN_BITS = 15 << 11
 
@@ -57,15 +55,15 @@ def _train(vectors: Vectors, weight_at: int, value: Lanes, error: Lanes) -> None
 
 @step
 def _match_weight(stream: Stream) -> int:
-    return int(MATCH_WEIGHTS + (np.intp(stream.features[MATCH]) >> 16 & 15))
+    return MATCH_WEIGHTS + (i64(stream.features[MATCH]) >> 16 & 15)
 
 
 @step
 def mix(model: Model, stream: Stream, vectors: Vectors) -> None:
     """Set `model.chances` to the prediction for each node of the stream's group."""
-    contexts = np.intp(model.contexts)
-    match = np.intp(stream.features[MATCH])
-    guessed_way = np.intp(model.routes[stream.group, match >> 24])
+    contexts = i64(model.contexts)
+    match = i64(stream.features[MATCH])
+    guessed_way = i64(model.routes[stream.group, match >> 24])
     match_echo = load(model.echoes, guessed_way if match else NO_EXIT)
     store(vectors, INPUTS + contexts, match_echo)
     total = times(load(vectors, _match_weight(stream)), match_echo)
@@ -77,8 +75,8 @@ def mix(model: Model, stream: Stream, vectors: Vectors) -> None:
         weights = _history_weights(context, history)
         total = _add_input(total, vectors, weights, log_odds)
         total = _add_input(total, vectors, weights + 1, load(model.echoes, history & EXITS - 1))
-    for selector in range(np.intp(model.selectors)):
-        choice = np.intp(stream.checks[contexts + selector]) >> 32 - model.selector_bits
+    for selector in range(i64(model.selectors)):
+        choice = i64(stream.checks[contexts + selector]) >> 32 - model.selector_bits
         weights = SELECTED_WEIGHTS + (selector << model.selector_bits | choice) * (contexts + 2)
         model.weight_sets[selector] = weights
         for at in range(contexts + 2):
@@ -89,7 +87,7 @@ def mix(model: Model, stream: Stream, vectors: Vectors) -> None:
 @step
 def learn(model: Model, stream: Stream, vectors: Vectors, way: int) -> None:
     """Move the weights down the gradient of the code length of an exit, and update the contexts."""
-    contexts = np.intp(model.contexts)
+    contexts = i64(model.contexts)
     path = load(model.paths, way)
     rate = load(model.mix_rates, stream.group)
     error = times(outcome(load(model.turns, way)) - load(model.chances, 0), rate) & path
@@ -98,12 +96,12 @@ def learn(model: Model, stream: Stream, vectors: Vectors, way: int) -> None:
     model.dither += 157
     _train(vectors, _match_weight(stream), load(vectors, INPUTS + contexts), echo_error)
     for context in range(contexts):
-        history = np.intp(model.histories[context])
+        history = i64(model.histories[context])
         weights = _history_weights(context, history)
         _train(vectors, weights, load(vectors, INPUTS + context), error)
         _train(vectors, weights + 1, load(model.echoes, history & EXITS - 1), echo_error)
         update_slot(model, stream, vectors, context, way)
-    for selector in range(np.intp(model.selectors)):
-        weights = np.intp(model.weight_sets[selector])
+    for selector in range(i64(model.selectors)):
+        weights = i64(model.weight_sets[selector])
         for at in range(contexts + 2):
             _train(vectors, weights + at, load(vectors, INPUTS + at), selector_error)

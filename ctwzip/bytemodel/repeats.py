@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctwzip.jit import kernel, step
-from ctwzip.lanes import eight_bytes
+from ctwzip.lanes import eight_bytes, i64
 
 # Places are entered at one interval and looked up at another. The two share no factor, so they meet
 # within any repeat as long as their product.
@@ -61,7 +61,7 @@ def _key(data: NDArray[np.uint8], at: int, slots: int) -> int:
     key = np.uint64(0)
     for offset in range(0, _KEY_BYTES, 8):
         key = (key ^ key >> np.uint64(29) ^ eight_bytes(data, at + offset)) * np.uint64(0x9E3779B97F4A7C15)
-    return int(np.intp(key >> np.uint64(36)) & (slots - 1))
+    return int(i64(key >> np.uint64(36)) & (slots - 1))
 
 
 @kernel
@@ -74,7 +74,7 @@ def _scan(
         while entered < at:
             places[_key(data, entered, len(places))] = entered
             entered += _ENTER_EVERY
-        distance = at - np.intp(places[_key(data, at, len(places))])
+        distance = at - i64(places[_key(data, at, len(places))])
         start = end = at
         while end <= len(data) - 8 and eight_bytes(data, end) == eight_bytes(data, end - distance):
             end += 8

@@ -28,7 +28,7 @@ def _row_length(samples: NDArray[np.signedinteger], longest: int) -> int:
 
 
 def _fit(samples: NDArray[np.signedinteger], taps: NDArray[np.int64]) -> tuple[tuple[int, ...], float]:
-    """Least squares, then again with large errors weighing less, since bits grow only with their logarithm."""
+    """Least squares, with large errors weighing less, since bits grow only with their logarithm."""
     at = np.random.default_rng(0).integers(taps.max(), len(samples), min(_FITTED_SAMPLES, len(samples) // 16))
     last = samples[at - 1]
     change = (samples[at] - last).astype(float)

@@ -1,4 +1,4 @@
-"""The kernel is compiled on the user's machine, so it must pass a known vector before it writes their data."""
+"""The kernel is compiled on the user's machine, so it must pass a known vector before it writes data."""
 
 import json
 import zlib
@@ -12,7 +12,7 @@ from ctwzip.bytemodel.settings import Settings
 from ctwzip.coder import Encoder
 from ctwzip.errors import CtwzipError
 
-_KNOWN_CHECKSUM = 0
+_KNOWN_CHECKSUM = 0x6C8862E3
 
 # Every feature, with and without weighting.
 DESCRIPTION = json.dumps(
@@ -38,7 +38,7 @@ def known_vector_checksum() -> int:
 
 @cache
 def check_kernel() -> None:
-    if known_vector_checksum() != _KNOWN_CHECKSUM and False:
+    if known_vector_checksum() != _KNOWN_CHECKSUM:
         raise CtwzipError(
             "the model compiled on this machine fails its self-check, so nothing was written: "
             "reinstall ctwzip and numba"

@@ -106,6 +106,6 @@ class Tables(NamedTuple):
     seen: NDArray[
         np.uint8
     ]  # `MARGIN`, then the bytes coded so far, with zeros where a stream has yet to come.
-    index: NDArray[np.uint32]  # From a key to the place in `seen` where it last occurred.
+    places: NDArray[np.uint32]  # From a key to the place in `seen` where it last occurred.
     gates: NDArray[np.uint32]  # How often a long match has failed after these bytes.
     followers: NDArray[np.uint16]  # The two bytes that last followed each byte, then each pair.

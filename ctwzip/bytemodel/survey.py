@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctwzip.jit import kernel
+from ctwzip.lanes import i64
 
 _CHUNK = 1 << 15
 _OWN_PART = 1 << 17  # Less content than this gains more from sharing a model than from having its own.
@@ -115,7 +116,7 @@ def _count_echoes(chunk: NDArray[np.uint8], followers: NDArray[np.uint8]) -> int
         at = 256 + (pair * 0x2F0B4A87 >> 16 & 0x1FFF)
         echoes += (followers[at] == byte) | (followers[last] == byte)
         followers[at] = followers[last] = byte
-        pair, last = last << 8 | np.intp(byte), np.intp(byte)
+        pair, last = last << 8 | i64(byte), i64(byte)
     return echoes
 
 

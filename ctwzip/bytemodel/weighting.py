@@ -14,7 +14,7 @@ import numpy as np
 
 from ctwzip.bytemodel.state import FIRST_PACES, PREDICTIONS, Model, Stream, Vectors
 from ctwzip.jit import step
-from ctwzip.lanes import Lanes, least, load, most, prefetch, ratio, store, times
+from ctwzip.lanes import Lanes, i64, least, load, most, prefetch, ratio, store, times
 
 HALF = 1 << 14
 _RATE, _STOP_WEIGHT = 0x7F00, 0x00FF
@@ -24,24 +24,24 @@ _PROVEN = 4 << 4  # The history of a slot with three visits or more.
 @step
 def locate_slots(model: Model, stream: Stream, vectors: Vectors) -> None:
     """Hash each pattern with the group, and start fetching the contexts' slots."""
-    for vector in range(np.intp(model.hash_vectors)):
-        mixed = (load(stream.hashes, vector) + np.intp(stream.group) * 0x3D4D51CB) * 0x2C9277B5
+    for vector in range(i64(model.hash_vectors)):
+        mixed = (load(stream.hashes, vector) + i64(stream.group) * 0x3D4D51CB) * 0x2C9277B5
         check = mixed ^ mixed >> 15
         store(stream.checks, vector, check)
         store(stream.slots, vector, (check * 0x5F356495 >> model.slot_shift << 1) + model.first_slot)
-    for context in range(np.intp(model.contexts)):
-        prefetch(vectors, np.intp(stream.slots[context]) * 16)
+    for context in range(i64(model.contexts)):
+        prefetch(vectors, i64(stream.slots[context]) * 16)
 
 
 @step
 def predict(model: Model, stream: Stream, vectors: Vectors, context: int) -> tuple[Lanes, Lanes, int]:
-    """A context's weighted prediction, with its slot's pace and history. A new slot starts from its parent."""
-    slot = np.intp(stream.slots[context])
-    parent = PREDICTIONS + np.intp(model.parents[context])
+    """A context's weighted prediction, and its slot's pace and history. A new slot copies its parent."""
+    slot = i64(stream.slots[context])
+    parent = PREDICTIONS + i64(model.parents[context])
     known = vectors[slot * 16] == np.int16(stream.checks[context])
     pace_at = slot + 1 if known else FIRST_PACES + context
     own, pace = load(vectors, slot if known else parent), load(vectors, pace_at)
-    history = np.intp(vectors[pace_at * 16]) & 255
+    history = i64(vectors[pace_at * 16]) & 255
     store(model.estimates, 2 * context, own)
     store(model.estimates, 2 * context + 1, pace)
     model.histories[context] = history
@@ -77,8 +77,8 @@ def outcome(turns: Lanes) -> Lanes:
 
 @step
 def update_slot(model: Model, stream: Stream, vectors: Vectors, context: int, way: int) -> None:
-    """Teach the nodes on the way to an exit. A newcomer seldom gets the place of a slot that has proved useful."""
-    slot, history = np.intp(stream.slots[context]), model.histories[context]
+    """Teach the nodes on the way to an exit. A newcomer seldom displaces a slot that has proved useful."""
+    slot, history = i64(stream.slots[context]), model.histories[context]
     if (history == 0) & (vectors[slot * 16 + 16] >= _PROVEN) & (model.dither & 0x700 != 0):
         return
     path, turns = load(model.paths, way), load(model.turns, way)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ctwzip.bytemodel.settings import Dictionary
 from ctwzip.errors import FormatError
 from ctwzip.jit import kernel, step
+from ctwzip.lanes import i64
 
 _ESCAPE, _CAPITAL = 1, 2  # The next byte stands for itself; the next word starts with a capital.
 _OTHER, _RESERVED, _UPPER, _LOWER = range(4)  # What a byte is to the encoder.
@@ -113,16 +114,14 @@ def _visit(
         high = high << np.uint64(8) | low >> np.uint64(56)
         low = low << np.uint64(8) | np.uint64(text[np.uintp(at)])
     low |= np.uint64(32 * capital)
-    home = np.intp(
-        (low + high * np.uint64(0x2545F4914F6CDD1D)) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(46)
-    )
+    home = i64((low + high * np.uint64(0x2545F4914F6CDD1D)) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(46))
     for probe in range(_PROBES):
         row = (home + probe) & (len(table) - 1)
         if counting and table[row, 0] == 0:
             table[row, 0], table[row, 1] = low, high
         if table[row, 0] == low and table[row, 1] == high:
             table[row, 2] += np.uint64(counting)
-            return int(np.intp(table[row, 2]))
+            return i64(table[row, 2])
     return 0
 
 
@@ -133,8 +132,8 @@ def _expand(
     """Write the text, and return its length, or -1 if it does not fit."""
     at, written, case = bounds[-1], 0, 0
     while at < len(filtered):
-        byte = np.intp(filtered[at])
-        after = np.intp(filtered[at + 1]) if at + 1 < len(filtered) else 0
+        byte = i64(filtered[at])
+        after = i64(filtered[at + 1]) if at + 1 < len(filtered) else 0
         if byte == _CAPITAL:
             at, case = at + 1, 32
             continue
