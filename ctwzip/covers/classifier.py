@@ -23,8 +23,8 @@ LOCAL_MODELS = {
     "neighbour": (0.0, 0.0, 1.0),
 }
 # Smaller leaves and more candidates for a split lower the loss a little, and slow learning a lot.
-LEAF_SIZE, MOST_CANDIDATES = 16, 48
-STOP_PRIOR = 0.5
+LEAF_SIZE, MOST_CANDIDATES = 32, 8
+STOP_PRIOR = 0.25
 # Each cell holds a slope for each feature and class.
 MAX_SLOPES = 100_000
 
@@ -72,12 +72,18 @@ class LabelForest(Forest):
         return np.asarray(totals / totals.sum(axis=1, keepdims=True))
 
 
+def _check_labels(targets: NDArray[Any]) -> None:
+    if targets.dtype.kind not in "biu":  # Integers are always labels, and the check is slow.
+        check_classification_targets(targets)
+
+
 class CoverClassifier(ClassifierMixin, CoverEstimator):  # type: ignore[misc]
     """An online Bayesian classifier.
 
     Each cell of a cover of X holds a `local_model`: class "counts", a "linear" logistic model, the nearest
     "neighbour" among its latest rows, or their "mixture". The prediction averages `n_estimators` recursions,
-    each over `overlap` trees, in the `direction` "root-first" or "walk".
+    each over `overlap` trees, in the `direction` "root-first" or "walk". The defaults favour speed:
+    `n_estimators=8, overlap=2` often has a lower loss.
 
     >>> X = np.random.default_rng(0).normal(size=(1000, 2))
     >>> y = np.where(np.hypot(*X.T) < 1, "inside", "outside")
@@ -87,10 +93,10 @@ class CoverClassifier(ClassifierMixin, CoverEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        n_estimators: int = 8,
+        n_estimators: int = 2,
         *,
         local_model: str = "mixture",
-        overlap: int = 2,
+        overlap: int = 1,
         direction: str = "root-first",
         random_state: Any = None,
     ) -> None:
@@ -104,7 +110,7 @@ class CoverClassifier(ClassifierMixin, CoverEstimator):  # type: ignore[misc]
         """Learn the rows from scratch."""
         self._forget()
         features, targets = self._training_data(X, y)
-        check_classification_targets(targets)
+        _check_labels(targets)
         return self._learn(features, targets, np.unique(targets))
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
@@ -113,7 +119,7 @@ class CoverClassifier(ClassifierMixin, CoverEstimator):  # type: ignore[misc]
         if not hasattr(self, "forest_"):
             if classes is None:
                 raise InputError("classes must be passed on the first call to partial_fit")
-            check_classification_targets(targets)
+            _check_labels(targets)
         elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise InputError(
                 f"classes must stay as on the first call to partial_fit: {self.classes_.tolist()}"

@@ -109,7 +109,7 @@ class CoverClustering(ClusterMixin, CoverEstimator):  # type: ignore[misc]
 
     _modes: _Modes
 
-    def __init__(self, n_estimators: int = 10, *, prominence: float = 1.0, random_state: Any = None) -> None:
+    def __init__(self, n_estimators: int = 8, *, prominence: float = 1.0, random_state: Any = None) -> None:
         self.n_estimators = n_estimators
         self.prominence = prominence
         self.random_state = random_state

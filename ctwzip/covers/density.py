@@ -42,7 +42,7 @@ class CoverDensity(DensityMixin, DensityEstimator):  # type: ignore[misc]
     1.4
     """
 
-    def __init__(self, n_estimators: int = 10, *, random_state: Any = None) -> None:
+    def __init__(self, n_estimators: int = 8, *, random_state: Any = None) -> None:
         self.n_estimators = n_estimators
         self.random_state = random_state
 

@@ -7,35 +7,30 @@ from ctwzip.covers import CoverDensity
 from ctwzip.errors import InputError
 
 
-def fitted(rows, trees=10):
+def fitted(rows, trees=8):
     return CoverDensity(trees, random_state=0).fit(rows)
 
 
-def line(points):
-    """Midpoints and widths of steps that cover nearly the whole line, most finely near zero."""
-    edges = np.sinh(np.linspace(-7, 7, points + 1))
+def steps(model, column, count):
+    """Midpoints and widths that cover nearly the whole line. None straddles a jump in the density."""
+    cells, units = model.forest_._model.inner.cover.cells, model.forest_.units
+    cuts = cells["threshold"][(cells["child"] > 0) & (cells["column"] == column)]
+    edges = np.union1d(np.sinh(np.linspace(-7, 7, count)), cuts) * units.scale[column] + units.centre[column]
     return (edges[1:] + edges[:-1]) / 2, np.diff(edges)
 
 
 @pytest.mark.parametrize("size", [1, 3, 40, 2000])
 @pytest.mark.parametrize("source", [SPIKY, CAUCHY], ids=lambda source: source.name)
 def test_integrates_to_one(source, size):
-    x, widths = line(60_000)
     model = fitted(source.sample(size, seed=0), trees=2)
+    x, widths = steps(model, 0, 60_000)
     assert np.exp(model.score_samples(x[:, None])) @ widths == pytest.approx(1, abs=1e-3)
 
 
 @pytest.mark.parametrize("size", [5, 600])
 def test_integrates_to_one_in_the_plane(size):
     model = fitted(RING.sample(size, seed=0), trees=1)
-    cells, units, axes = model.forest_._model.inner.cover.cells, model.forest_.units, []
-    for column in range(2):  # The density jumps at the thresholds, so no step may straddle one.
-        cuts = cells["threshold"][(cells["child"] > 0) & (cells["column"] == column)]
-        edges = (
-            np.union1d(np.sinh(np.linspace(-6, 6, 700)), cuts) * units.scale[column] + units.centre[column]
-        )
-        axes.append(((edges[1:] + edges[:-1]) / 2, np.diff(edges)))
-    (x, x_widths), (y, y_widths) = axes
+    (x, x_widths), (y, y_widths) = steps(model, 0, 800), steps(model, 1, 800)
     density = np.exp(model.score_samples(np.dstack(np.meshgrid(x, y)).reshape(-1, 2))).reshape(len(y), -1)
     assert y_widths @ density @ x_widths == pytest.approx(1, abs=1e-3)
 
@@ -72,7 +67,7 @@ def test_on_integers_each_value_gets_its_probability_within_half_a_unit():
 
 def test_samples_follow_the_density():
     model = fitted(SPIKY.sample(300, seed=0), trees=3)
-    x, widths = line(60_000)
+    x, widths = steps(model, 0, 60_000)
     cumulative = np.cumsum(np.exp(model.score_samples(x[:, None])) * widths)
     drawn = model.sample(20_000, random_state=0)[:, 0]
     assert stats.kstest(drawn, lambda values: np.interp(values, x + widths / 2, cumulative)).pvalue > 0.01

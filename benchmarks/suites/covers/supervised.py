@@ -14,17 +14,25 @@ from ctwzip.covers import CoverClassifier, CoverClustering, CoverRegressor
 SEEDS = range(10, 13)
 
 
+def _amf(records: list[dict[int, float]], labels: list[int]) -> AMFClassifier:
+    amf = AMFClassifier(n_estimators=10, seed=0)
+    for record, label in zip(records, labels, strict=True):
+        amf.learn_one(record, label)
+    return amf
+
+
 def _classify(x: Floats, y: Floats, seed: int) -> list[float]:
-    """Three log-losses, then the rows per second of `fit`, of `partial_fit` row by row, and of AMF."""
+    """Four log-losses, then the rows per second of `fit`, of `partial_fit` row by row, and of AMF."""
     x, test_x, y, test_y = train_test_split(x, y, test_size=0.3, random_state=seed, stratify=y)
     classes, records = np.unique(y), [dict(enumerate(row)) for row in x.tolist()]
-    online, amf = CoverClassifier(random_state=0), AMFClassifier(n_estimators=10, seed=0)
-    ours, batch_seconds = timed(lambda: CoverClassifier(random_state=0).fit(x, y))
+    online = CoverClassifier(random_state=0)
+    ours, batch_seconds = timed(lambda: CoverClassifier(random_state=0).fit(x, y), repeats=3)
     _, row_seconds = timed(lambda: [online.partial_fit(x[[i]], y[[i]], classes) for i in range(len(y))])
-    _, amf_seconds = timed(lambda: [amf.learn_one(*pair) for pair in zip(records, y.tolist(), strict=True)])
+    amf, amf_seconds = timed(lambda: _amf(records, y.tolist()), repeats=3)
     answers = (amf.predict_proba_one(dict(enumerate(row))) for row in test_x.tolist())
     probabilities = (
         ours.predict_proba(test_x),
+        CoverClassifier(8, overlap=2, random_state=0).fit(x, y).predict_proba(test_x),
         [[answer.get(label, 0.0) for label in classes] for answer in answers],
         RandomForestClassifier(100, random_state=0).fit(x, y).predict_proba(test_x),
     )
@@ -44,9 +52,21 @@ def classification() -> None:
     table = []
     for name, (x, y) in cases.items():
         *losses, batch, single, amf = np.mean([_classify(x, y, seed) for seed in SEEDS], axis=0)
-        ratios = (f"{rate:,.0f} ({rate / amf:.1f}×)" for rate in (batch, single))
+        ratios = (f"{rate:,.0f} ({rate / amf:.2f}×)" for rate in (batch, single))
         table.append([name, *(f"{loss:.3f}" for loss in losses), *ratios, f"{amf:,.0f}"])
-    print_table(["Log-loss", "Covers", "AMF", "Random forest", "`fit`, rows/s", "Row by row", "AMF"], table)
+    print_table(
+        [
+            "Log-loss",
+            "Covers",
+            "With 8 × 2 trees",
+            "AMF",
+            "Random forest",
+            "`fit`, rows/s",
+            "Row by row",
+            "AMF",
+        ],
+        table,
+    )
 
 
 def regression() -> None:
