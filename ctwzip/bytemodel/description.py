@@ -38,6 +38,7 @@ class Context(Pattern):
     stop_weight: int = _number(0, 0, 255)
     first_rate: int = _number(90, 1, 127)  # In 128ths: how far the first byte moves a new estimate.
     last_rate: int = _number(3, 1, 127)  # Low suits steady data, high suits drifting data.
+    mix_share: int = _number(16, 0, 255)  # Its part of the first mixing weights.
 
 
 @dataclass(frozen=True)

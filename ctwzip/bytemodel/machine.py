@@ -47,7 +47,7 @@ class Machine:
         model["stride"], model["sample_size"] = settings.stride, settings.sample_size
         long = min(max(length.bit_length() - 16, 0), 8)
         rates = description.tuning.mix_short_rate, description.tuning.mix_long_rate
-        model["mix_last_rate"] = ((8 - long) * rates[0] + long * rates[1]) // 8
+        model["mix_last_rate"] = _mix_rate(model, ((8 - long) * rates[0] + long * rates[1]) // 8)
         model["skip_below"] = settings.skip and 65536 >> settings.skip
         self._tables = Tables(
             vectors=_aligned(16 * (first_slot + (2 << bits)), np.int16),
@@ -124,17 +124,24 @@ def _blank_model(
     for name in set(vars(tuning)) & set(MODEL.names or ()):
         model[name] = getattr(tuning, name)
     model["weight_drift"] = (32767 - tuning.weight_memory) * tuning.weight_prior >> 15
-    model["mix_rates"] = tuning.mix_first_rate
+    model["mix_rates"] = _mix_rate(model, tuning.mix_first_rate)
 
     head = np.zeros((state.SELECTED_WEIGHTS, 16), np.int16)
     head[state.INPUTS + len(contexts) + 1] = _ECHO
-    head[state.HISTORY_WEIGHTS :: 2] = 2 * tuning.mix_start // max(len(contexts), 1)
+    first_weights = head[state.HISTORY_WEIGHTS :: 2].reshape(-1, state.HISTORIES, 16)
+    shares = max(sum(context.mix_share for context in contexts), 1)
     for index, context in enumerate(contexts):
+        first_weights[index] = 2 * tuning.mix_start * context.mix_share // shares
         model["parents"][index] = context.parent
         model["weighted"][index] = context.stop_weight > 0
         model["last_rates"][index] = context.last_rate << 8
         head[state.FIRST_PACES + index, 1:] = context.first_rate << 8 | context.stop_weight
     return blank, head.ravel()
+
+
+def _mix_rate(model: Model, rate: int) -> int:
+    """A description gives rates for ten inputs. With more, each must move less."""
+    return min(10 * rate // (int(model["contexts"]) + 2), 32767)
 
 
 def _set_patterns(model: Model, description: Description) -> None:

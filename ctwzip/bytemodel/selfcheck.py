@@ -12,7 +12,7 @@ from ctwzip.bytemodel.settings import Settings
 from ctwzip.coder import Encoder
 from ctwzip.errors import CtwzipError
 
-_KNOWN_CHECKSUM = 0x6C8862E3
+_KNOWN_CHECKSUM = 0x3BA1DDCA
 
 # Every feature, with and without weighting.
 DESCRIPTION = json.dumps(
