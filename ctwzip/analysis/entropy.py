@@ -25,6 +25,8 @@ MIN_SCORED = 10  # With fewer symbols than this, any figure would be the prior's
 LARGE_ALPHABET = 17  # From this size on the exact tree learns slowly, and the byte model is tried too.
 
 _FIRST_PREFIX = 64
+_PILOT_DRAWS = 4
+_ABOVE_THE_BOUND = 1.02
 _SIMULATION_ERROR = 0.25  # Bits, over the root of the data's length: well inside the posterior's own spread.
 
 
@@ -126,10 +128,13 @@ def entropy_rate(
     tree = ContextTree(choose_depth(symbols, beta) if depth is None else depth, beta)
     _require_enough(symbols, tree.depth)
     tree.fit(symbols, executor=executor, workers=workers)
+    large = depth is None and (suits_byte_model(data) or suits_byte_model(symbols))
     if method == "posterior":
+        if large:
+            _require_credible_posterior(tree, symbols)
         return _summary(_from_code_length(tree, symbols), _posterior_rates(tree, draws, rng, progress), level)
     estimate = _from_map_tree(tree, symbols) if method == "map" else _from_code_length(tree, symbols)
-    if depth is None and (suits_byte_model(data) or suits_byte_model(symbols)):
+    if large:
         bits = _byte_model_bits(symbols, len(symbols), progress)
         if bits < estimate.bits:
             return _result(symbols, bits, method, BYTE_MODEL, None, len(symbols))
@@ -193,6 +198,18 @@ def _posterior_rates(
 ) -> Rates:
     draws = sampling.draws(tree.state.tree, tree.state.prior, tree.state.scores, rng, blind=False)
     return drawn_rates(draws, count, _SIMULATION_ERROR / math.sqrt(tree.n_scored), rng, progress)
+
+
+def _require_credible_posterior(tree: ContextTree, symbols: Symbols) -> None:
+    """On many symbols the prior can outweigh the data. It shows, since a code length bounds the rate."""
+    bound = min(tree.code_length / tree.n_scored, _byte_model_bits(symbols, len(symbols), None))
+    least = _posterior_rates(tree, _PILOT_DRAWS, generator(0), None).bits.min()
+    if least > _ABOVE_THE_BOUND * bound:
+        raise InputError(
+            f"on these {len(symbols.alphabet):,} symbols the posterior would mislead: "
+            f"it lies near {least:.2f} bits, yet the data can be coded in {bound:.2f}. "
+            "Use the method 'ctw', or give a depth to insist"
+        )
 
 
 def _summary(basis: EntropyRate, rates: Rates, level: float) -> EntropyPosterior:

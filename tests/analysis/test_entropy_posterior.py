@@ -65,6 +65,15 @@ def test_simulated_rates_state_their_error(monkeypatch):
     assert 0 < rate.simulation_error <= 0.25 / math.sqrt(rate.n_scored)
 
 
+def test_a_posterior_above_the_code_length_is_refused_unless_the_depth_is_given():
+    rng = np.random.default_rng(0)
+    pattern, noise = np.tile(rng.integers(60, size=200), 10), rng.integers(20, size=5000)
+    with pytest.raises(InputError, match="would mislead"):
+        entropy_rate(pattern, "posterior")
+    assert entropy_rate(pattern, "posterior", depth=1, draws=5).bits > entropy_rate(pattern).bits
+    assert entropy_rate(noise, "posterior", draws=50).bits == pytest.approx(math.log2(20), abs=0.02)
+
+
 def test_a_seed_fixes_the_estimate():
     first, again, other = (entropy_rate("aabab" * 80, "posterior", draws=20, seed=seed) for seed in (1, 1, 2))
     assert first == again != other
