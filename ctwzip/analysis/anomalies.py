@@ -1,8 +1,9 @@
 """Anomalies: windows of data that a model of normal data finds too surprising."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from numbers import Number
 from typing import Any, Self
 
 import numpy as np
@@ -44,14 +45,17 @@ class Anomalies:
     spans: list[Span]
     threshold: float  # In bits for each symbol.
     window: int
-    surprisal: NDArray[np.float64] = field(repr=False)  # In bits.
-    window_surprisal: NDArray[np.float64] = field(repr=False)  # The mean over the window that ends here.
+    surprisal: NDArray[np.float64]  # In bits.
+    window_surprisal: NDArray[np.float64]  # The mean over the window that ends here.
 
     @property
     def flagged_share(self) -> float:
         """Of the windows. On normal data it is at most about the false-alarm rate."""
         windows = self.window_surprisal[~np.isnan(self.window_surprisal)]
         return float(np.mean(windows > self.threshold)) if len(windows) else 0.0
+
+    def __repr__(self) -> str:
+        return f"Anomalies(spans={self.spans}, threshold={self.threshold:.3f}, window={self.window})"
 
 
 class AnomalyDetector:
@@ -164,8 +168,10 @@ class Monitor:
         self._bits, self._places = np.empty(0), np.empty(0, np.int64)  # Of the last window but one symbol.
 
     def update(self, data: Any) -> Anomalies:
-        """Take the next values. The result has their surprisals, and the spans that can no longer grow."""
-        normal, symbols = self._normal, self._normal.vocabulary.read(data)
+        """Take the next value or values. The result has their surprisals, and the spans that have ended."""
+        normal = self._normal
+        is_label = isinstance(data, str) and data in normal.vocabulary.labels
+        symbols = normal.vocabulary.read([data] if is_label or isinstance(data, Number | None) else data)
         surprisal = symbols.spread(self._surprisal(symbols), np.nan)
         scored = np.flatnonzero(~np.isnan(surprisal))
         bits = np.concatenate([self._bits, surprisal[scored]])
@@ -197,6 +203,9 @@ class Monitor:
             unbroken = len(symbols) and symbols.origins[-1] + len(symbols) - symbols.bounds[-2] == values
             kept = min(int(known[-1]) + 1, tree.depth) if unbroken else 0
             self._context = history[len(history) - kept :].copy()
+        # After a new symbol the context is new too, and the tree thinks any symbol as likely as another.
+        strange = symbols.codes >= len(self._normal.vocabulary.labels)
+        outputs.chances[strange] = np.minimum(outputs.chances[strange], 0.5 / tree.n_scored)
         return 0.0 - np.log2(outputs.chances)
 
     def _join(

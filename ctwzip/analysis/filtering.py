@@ -75,7 +75,8 @@ def filter_symbols(
         raise InputError("there are no symbols to filter")
     symbols, matrix = _channel_of(symbols, channel)
     square = matrix.shape[0] == matrix.shape[1]
-    clean = alphabet_labels(clean_alphabet or (symbols.alphabet if square else len(matrix)))
+    usual = symbols.alphabet if square else len(matrix)
+    clean = alphabet_labels(usual if clean_alphabet is None else clean_alphabet)
     if len(clean) != len(matrix):
         raise InputError(f"the channel has {len(matrix)} rows, and the clean alphabet {len(clean)} symbols")
     if len(symbols) * matrix.shape[1] > MAX_CELLS:

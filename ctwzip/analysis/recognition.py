@@ -127,6 +127,8 @@ class SequenceClassifier:
         others = (example for example in examples if not isinstance(example, str))
         alphabets = (to_symbols(data).alphabet for data in (strings, *others))
         labels = {str(label): label for alphabet in alphabets for label in alphabet}  # "0" and 0 are one.
+        if not labels:
+            raise InputError("every value of the examples is missing")
         return Vocabulary(alphabet_labels(labels.values()), stated=False)
 
     def _tree(self, vocabulary: Vocabulary, group: list[Any]) -> ContextTree:

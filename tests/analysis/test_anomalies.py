@@ -69,6 +69,17 @@ def test_a_new_symbol_is_an_anomaly_unless_the_alphabet_was_stated():
         AnomalyDetector(alphabet="ab").fit("ab" * 500).detect(data)
 
 
+def test_each_of_a_run_of_new_symbols_is_surprising():
+    assert (AnomalyDetector().fit("ab" * 500).surprisal("abab" + "x" * 5)[4:] > 10).all()
+
+
+def test_a_stream_takes_one_value_at_a_time():
+    monitor = AnomalyDetector(window=1).fit(["up", "down"] * 200).stream()
+    for value in "up", "down", None, "up", "up":
+        monitor.update(value)
+    assert (monitor.position, monitor.alarm.start) == (5, 4)
+
+
 def test_data_without_chance_raises_no_alarm():
     assert AnomalyDetector().fit("abc" * 2000).detect("abc" * 5000).spans == []
 

@@ -93,6 +93,11 @@ def test_a_steady_source_has_no_change(source, n):
     assert change_points(source.sample(n)).locations == []
 
 
+@pytest.mark.parametrize(("size", "n"), [(20, 1000), (256, 2500), (3000, 30_000)])
+def test_noise_on_a_large_alphabet_has_no_change(size, n):
+    assert change_points(np.random.default_rng(0).integers(size, size=n)).locations == []
+
+
 def test_constant_data_has_no_change():
     found = change_points("a" * 300)
     assert found.locations == []
@@ -148,6 +153,7 @@ def test_positions_count_missing_values():
     [
         ("", {}, "too short"),
         ("ababab", {}, "too short"),
+        ("abcdefghij" * 5, {}, "an alphabet of 10 takes 80"),
         ("ab" * 10, {"depth": 15}, "too short"),
         ("ab" * 10, {"changes": 9}, "room for"),
         ("ab" * 10, {"changes": -1}, "whole number"),

@@ -41,7 +41,7 @@ def measure(n: int, folder: Path) -> dict[str, tuple[str, str]]:
         usage = run([sys.executable, "-m", "ctwzip.cli.stat", *words.split()], cwd=folder)
         results[words.split()[0]] = (
             f"{seconds:.3f}",
-            f"{usage.cpu_seconds:.2f} ({usage.peak_megabytes:.0f} MB)",
+            f"{usage.cpu_seconds:.2f}",
         )
     return results
 

@@ -7,7 +7,13 @@ import numpy as np
 
 from ctwzip.analysis.changes import placing
 from ctwzip.analysis.changes.grid import Grid
-from ctwzip.analysis.changes.partitions import MAX_CHANGES, most_changes, segments_of, weigh_partitions
+from ctwzip.analysis.changes.partitions import (
+    MAX_CHANGES,
+    Numbers,
+    most_changes,
+    segments_of,
+    weigh_partitions,
+)
 from ctwzip.analysis.changes.result import ChangePoints, Segment, Solution
 from ctwzip.analysis.entropy import MIN_SCORED
 from ctwzip.binning import Bins
@@ -25,6 +31,9 @@ MAX_EXACT = 10_000
 
 _AFFORDABLE = 1500  # Scored symbols. The exact method's time is quadratic.
 _LEAST_CONTEXTS = 256
+# Of data for each change, times the alphabet's size. A tree that has seen less can do worse than a new one,
+# and then noise would be cut to shreds.
+_SYMBOLS_TO_LEARN = 8
 _DEEPEST_CHOICE = 256
 
 
@@ -43,8 +52,8 @@ def change_points(
 ) -> ChangePoints:
     """Find how many times a sequence's source changes, and where.
 
-    Every number of changes is equally likely beforehand, up to `max_changes` if that is given; `changes`
-    fixes the number. `level` is that of the credible intervals. The `method` "exact" sums over all
+    Every number of changes is equally likely beforehand, up to `max_changes` or to what the data can bear;
+    `changes` fixes it. `level` is that of the credible intervals. The `method` "exact" sums over all
     segmentations, "grid" takes linear time, and "auto" is exact on short data. `depth` is chosen from the
     data unless it is given. The other arguments are those of `ContextTree` and its `fit`.
 
@@ -66,7 +75,7 @@ def change_points(
             f"the data is too short to look for changes: it takes {MIN_SCORED} symbols with {depth:,} "
             f"before them, and there are {len(stretches)}"
         )
-    numbers = _numbers(changes, max_changes, len(stretches))
+    numbers = _numbers(changes, max_changes, len(stretches), stretches.width)
     if method == "auto":
         method = "exact" if len(stretches) <= _AFFORDABLE else "grid"
     solve = _exactly if method == "exact" else _on_a_grid
@@ -80,19 +89,24 @@ def _default_depth(symbols: Symbols, beta: float | None) -> int:
     return max(choose_depth(symbols, beta, limit=_DEEPEST_CHOICE), least)
 
 
-def _numbers(changes: int | None, max_changes: int | None, n: int) -> range | None:
+def _numbers(changes: int | None, max_changes: int | None, n: int, width: int) -> Numbers:
     if changes is not None and max_changes is not None:
         raise InputError("give the number of changes or the most that there may be, not both")
     most = max_changes if changes is None else changes
     if most is None:
-        return None
+        if n < _SYMBOLS_TO_LEARN * width:
+            raise InputError(
+                f"the data is too short to count its changes: an alphabet of {width:,} takes "
+                f"{_SYMBOLS_TO_LEARN * width:,} scored symbols, and there are {n:,}"
+            )
+        return Numbers(0, n // (_SYMBOLS_TO_LEARN * width), free=True)
     check_count(most, "changes", MAX_CHANGES, least=0)
     if (changes or 0) > most_changes(n):
         raise InputError(f"{n:,} scored symbols have room for {most_changes(n):,} changes, not {changes:,}")
-    return range(changes or 0, most + 1)
+    return Numbers(changes or 0, most, free=False)
 
 
-def _exactly(stretches: Stretches, numbers: range | None, level: float) -> Solution:
+def _exactly(stretches: Stretches, numbers: Numbers, level: float) -> Solution:
     n = len(stretches)
     if n > MAX_EXACT:
         raise LimitError(f"the exact method takes {MAX_EXACT:,} scored symbols, not {n:,}: use the grid")
@@ -103,11 +117,11 @@ def _exactly(stretches: Stretches, numbers: range | None, level: float) -> Solut
     return Solution(partitions, points[1:], cuts, [profile.interval(level) for profile in profiles])
 
 
-def _on_a_grid(stretches: Stretches, numbers: range | None, level: float) -> Solution:
+def _on_a_grid(stretches: Stretches, numbers: Numbers, level: float) -> Solution:
     n, grid = len(stretches), Grid(stretches, numbers)
     partitions, edges = grid.weigh(), grid.edges
     cuts = [0, *partitions.best.tolist(), n]
-    if not grid.skeleton.complete and not (numbers and numbers[0]):
+    if not grid.skeleton.complete and not numbers.least:
         # The skeleton may have taken memory that it lacks for change, so its changes are only candidates.
         cuts, profiles = placing.settle(stretches, placing.unrefuted(stretches, cuts))
         partitions = weigh_partitions(placing.segments_between(stretches, cuts, profiles), numbers)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctwzip.analysis.changes.partitions import (
+    Numbers,
     Partitions,
     Segments,
     segments_of,
@@ -35,7 +36,7 @@ _HOPELESS = 20.0  # Nats.
 class Grid:
     """After `weigh`, `edges` bound the bands that it ended with."""
 
-    def __init__(self, stretches: Stretches, numbers: range | None) -> None:
+    def __init__(self, stretches: Stretches, numbers: Numbers) -> None:
         self._numbers, self._n = numbers, len(stretches)
         # For each end, the starts and the log evidences of its segments. Most outlast a refinement.
         self._columns: dict[int, tuple[NDArray[np.int64], NDArray[np.float64]]] = {}
@@ -47,7 +48,9 @@ class Grid:
             return Skeleton(tree, stretches.prior, scores, stretches.places, size, most)
 
         self.skeleton = skeleton(min(self._n // 8, _CELLS), _SUPPORTED_CELLS)
-        bands = max(_FIRST_BANDS, 4 * numbers[-1] if numbers else 0)
+        if not self.skeleton.complete:  # It can only propose changes, and a smaller one does that sooner.
+            self.skeleton = skeleton(_CELLS, max(_CELLS, min(stretches.width**2, _SUPPORTED_CELLS)))
+        bands = max(_FIRST_BANDS, 0 if numbers.free else 4 * numbers.most)
         edges = [np.linspace(1, self._n, bands + 1).astype(np.int64)]
         block = _FINEST_SCAN
         while block < 2 * self._n // bands:
@@ -89,7 +92,7 @@ class Grid:
             gain = spans[span][:-span] + spans[span][span:] - spans[2 * span]
             gains[span:-span] = np.maximum(gains[span:-span], gain)
         peaks = (gains >= np.roll(gains, 1)) & (gains > np.roll(gains, -1)) & (gains > math.log(last))
-        strongest = points[peaks][np.argsort(-gains[peaks])[: _MOST_HINTS[self._numbers is not None]]]
+        strongest = points[peaks][np.argsort(-gains[peaks])[: _MOST_HINTS[not self._numbers.free]]]
         # Blocks can differ through mere memory. One must also be new to a long stretch beside it.
         far = _LONG_STRETCH * block
         reaches = (far, block), (far, 2 * block), (block, far), (2 * block, far)
@@ -123,7 +126,7 @@ class Grid:
             self._columns[points[end]] = starts, column
             if (count := count + len(column)) > _MOST_SEGMENTS:
                 raise too_many_changes()
-            if self._numbers is None:
+            if self._numbers.free:
                 totals = best[first:end] + column
                 best[end] = totals.max() - math.log(self._n)
                 shortfalls = best[end] - totals - _HOPELESS

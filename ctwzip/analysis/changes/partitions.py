@@ -22,6 +22,14 @@ _PATIENCE, _IMPROBABLE = 3, 12.0
 _NEGLIGIBLE = 30.0
 
 
+class Numbers(NamedTuple):
+    """The numbers of changes that are equally likely a priori. If `free`, the improbable may be left out."""
+
+    least: int
+    most: int
+    free: bool
+
+
 class Segments(NamedTuple):
     """Those that end at point j start at the points just before it: logs[columns[j] : columns[j + 1]]."""
 
@@ -103,25 +111,24 @@ def _pass_back(
                     starts[first + index] += math.exp(log_chance)
 
 
-def weigh_partitions(segments: Segments, numbers: range | None) -> Partitions:
-    """The number of changes is uniform on `numbers` or, for None, on as many as turn out to matter."""
+def weigh_partitions(segments: Segments, numbers: Numbers) -> Partitions:
     size, n = len(segments.points), int(segments.points[-1])
     reach = np.full((2, size), -np.inf)
     reach[:, 0] = 0
     sums, origins, log_evidences = [reach[0]], [], list[float]()
-    for changes in range(min(most_changes(n), size - 2, numbers[-1] if numbers else size) + 1):
+    for changes in range(min(most_changes(n), size - 2, numbers.most) + 1):
         before, reach = reach, np.full((2, size), -np.inf)
         origins.append(np.zeros(size, np.int32))
         _add_segment(segments, before, reach, origins[-1])
         sums.append(reach[0].copy())
         log_evidences.append(reach[0, -1] - log_normaliser(n, changes))
-        if numbers is None and max(log_evidences[-_PATIENCE:]) < max(log_evidences) - _IMPROBABLE:
+        if numbers.free and max(log_evidences[-_PATIENCE:]) < max(log_evidences) - _IMPROBABLE:
             break
         if changes > MAX_CHANGES:
             raise too_many_changes()
 
     logs = np.array(log_evidences)
-    allowed = np.where(np.arange(len(logs)) >= (numbers or range(1))[0], logs, -np.inf)
+    allowed = np.where(np.arange(len(logs)) >= numbers.least, logs, -np.inf)
     posterior = np.exp(allowed - allowed.max())
     posterior /= posterior.sum()
     chances, ends = np.zeros(size), np.zeros(size)

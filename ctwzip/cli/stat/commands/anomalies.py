@@ -87,8 +87,9 @@ def run(options: Namespace) -> Report:
     if spans:
         blocks.append(table(("Start", "Stop", "Peak bits"), ([*span.values()] for span in spans), decimals=4))
     if options.each:
-        data |= {"surprisal": found.surprisal, "window_surprisal": found.window_surprisal}
-        columns = ((None if bits != bits else bits for bits in data[key].tolist()) for key in [*data][-2:])
+        arrays = {"surprisal": found.surprisal, "window_surprisal": found.window_surprisal}
+        data |= arrays
+        columns = ((None if bits != bits else bits for bits in each.tolist()) for each in arrays.values())
         rows = zip(range(len(found.surprisal)), *columns, strict=True)
         blocks.append(table(("Position", "Bits", "Window's bits"), rows, decimals=4))
     return Report(data, blocks, lambda: plot_anomalies(found, symbols.name))
