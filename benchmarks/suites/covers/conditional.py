@@ -51,20 +51,16 @@ def _race(source: Source) -> list[str]:
     with warnings.catch_warnings(action="ignore"):
         kinds = "c", "c" * x.shape[1]
         peer, peer_fit = timed(lambda: KDEMultivariateConditional(rows[:, -1], rows[:, :-1], *kinds, "cv_ml"))
-        peer_scores, peer_query = timed(
-            lambda: np.log(np.abs(peer.pdf(y, x)))
-        )  # A bandwidth may be negative.
-    answered = np.isfinite(peer_scores)  # Its kernels underflow far from the data.
-    losses = [
-        f"{np.mean((source.log_density(test) - each)[answered]):.3f}" for each in (our_scores, peer_scores)
-    ]
-    losses.append(str(np.count_nonzero(~answered)))
+        peer_scores, peer_query = timed(lambda: np.log(peer.pdf(y, x)))
+    # Its search may end at a negative bandwidth, which it replaces by 1e-10: then every density is 0 or NaN.
+    excess = (np.mean(source.log_density(test) - scores) for scores in (our_scores, peer_scores))
+    losses = [f"{loss:.3f}" if np.isfinite(loss) else "not finite" for loss in excess]
     pairs = (our_fit, peer_fit), (our_query, peer_query), (our_fit + our_query, peer_fit + peer_query)
     return [source.name, *losses, *(f"{own:.2f} / {other:.2f} ({other / own:.0f}×)" for own, other in pairs)]
 
 
 def beside_statsmodels() -> None:
-    header = ["1,000 rows", "Covers", "statsmodels", "Left out", "Fit, s", "2,000 queries, s", "Both"]
+    header = ["1,000 rows", "Covers", "statsmodels", "Fit, s", "2,000 queries, s", "Both"]
     print_table(header, map(_race, TUNED))
 
 
