@@ -1,0 +1,31 @@
+from .analysis.anomalies import AnomalyDetector as AnomalyDetector
+from .analysis.causality import directed_information as directed_information
+from .analysis.causality import mutual_information as mutual_information
+from .analysis.changes import change_points as change_points
+from .analysis.entropy import entropy_rate as entropy_rate
+from .analysis.entropy import running_entropy_rate as running_entropy_rate
+from .analysis.filtering import filter_symbols as filter_symbols
+from .analysis.recognition import SequenceClassifier as SequenceClassifier
+from .archive import Compressor as Compressor
+from .archive import CtwFile as CtwFile
+from .archive import Decompressor as Decompressor
+from .archive import compress as compress
+from .archive import compress_symbols as compress_symbols
+from .archive import decompress as decompress
+from .archive import decompress_symbols as decompress_symbols
+from .archive import open as open
+from .archive import recover as recover
+from .errors import CtwzipError as CtwzipError
+from .errors import FormatError as FormatError
+from .errors import InputError as InputError
+from .errors import LimitError as LimitError
+from .errors import MissingExtraError as MissingExtraError
+from .filesystems import register_fsspec as register_fsspec
+from .readers import read_sequences as read_sequences
+from .readers import read_table as read_table
+from .symbols import to_symbols as to_symbols
+from .tree import ContextTree as ContextTree
+from .tree import TreeModel as TreeModel
+from .tree import choose_depth as choose_depth
+
+__version__: str
