@@ -63,8 +63,8 @@ class EntropyPosterior(EntropyRate):
     """The rates of chains drawn from the posterior, whose mean is `bits`. Every figure is in bits."""
 
     std: float
-    interval: tuple[float, float]  # Central, holding `level` of the draws.
-    level: float
+    interval: tuple[float, float]  # Central, holding `credibility` of the draws.
+    credibility: float
     draws: NDArray[np.float64] = field(compare=False)
     simulated: int  # How many of the rates were simulated rather than solved for.
     simulation_error: float  # The largest standard error among those; 0 if there are none.
@@ -97,7 +97,7 @@ def entropy_rate(
     bins: Bins | None = None,
     bin_width: Any = None,
     draws: int = 1000,
-    level: float = 0.95,
+    credibility: float = 0.95,
     seed: Seed = 0,
     executor: Executor | None = None,
     workers: int | None = None,
@@ -106,7 +106,7 @@ def entropy_rate(
     """Estimate the entropy rate of one sequence, or of several from one source.
 
     The `method` "ctw" is the code length for each symbol, and "map" is the exact rate of the most probable
-    tree. "posterior" gives an `EntropyPosterior` of so many `draws`, and an interval of this `level`.
+    tree. "posterior" gives an `EntropyPosterior` of so many `draws`, and an interval of this `credibility`.
 
     `depth` is chosen from the data unless it is given. Where it is chosen, the first two methods also put
     bytes and large alphabets through the byte model, and return the lower figure. `progress` is called with
@@ -118,12 +118,12 @@ def entropy_rate(
     if method not in METHODS:
         raise InputError(f"there is no method {method!r}, only {', '.join(METHODS)}")
     draws, rng = check_count(draws, "draws", sampling.MAX_DRAWS, least=2), generator(seed)
-    central_quantiles(level)
+    central_quantiles(credibility)
     symbols = to_symbols(data, alphabet, bins=bins, bin_width=bin_width)
     if len(symbols) and len(symbols.alphabet) == 1:
         constant = _result(symbols, 0.0, method, CONTEXT_TREE, 0, len(symbols))
         certain = Rates(np.zeros(draws), np.full(draws, np.nan))
-        return _summary(constant, certain, level) if method == "posterior" else constant
+        return _summary(constant, certain, credibility) if method == "posterior" else constant
     _require_enough(symbols, 0)
     tree = ContextTree(choose_depth(symbols, beta) if depth is None else depth, beta)
     _require_enough(symbols, tree.depth)
@@ -132,7 +132,9 @@ def entropy_rate(
     if method == "posterior":
         if large:
             _require_credible_posterior(tree, symbols)
-        return _summary(_from_code_length(tree, symbols), _posterior_rates(tree, draws, rng, progress), level)
+        return _summary(
+            _from_code_length(tree, symbols), _posterior_rates(tree, draws, rng, progress), credibility
+        )
     estimate = _from_map_tree(tree, symbols) if method == "map" else _from_code_length(tree, symbols)
     if large:
         bits = _byte_model_bits(symbols, len(symbols), progress)
@@ -157,7 +159,7 @@ def running_entropy_rate(data: Any, *, points: int = 200, **options: Any) -> Run
         raise InputError("the running estimate is a code length: its method is 'ctw'")
     reading = {name: options.pop(name, None) for name in ("alphabet", "bins", "bin_width")}
     symbols = to_symbols(data, **reading)
-    final = entropy_rate(data, **reading, **options) if _is_bytes(data) else entropy_rate(symbols, **options)
+    final = entropy_rate(data, **reading, **options) if is_bytes(data) else entropy_rate(symbols, **options)
     if final.depth is None:
         halvings = range(min(points, (final.n // _FIRST_PREFIX).bit_length()) - 1, 0, -1)
         sizes = [final.n >> halving for halving in halvings]
@@ -170,10 +172,11 @@ def running_entropy_rate(data: Any, *, points: int = 200, **options: Any) -> Run
 
 def suits_byte_model(data: Any) -> bool:
     """Whether the data is bytes, or `Symbols` of a large alphabet."""
-    return _is_bytes(data) or (isinstance(data, Symbols) and len(data.alphabet) >= LARGE_ALPHABET)
+    return is_bytes(data) or (isinstance(data, Symbols) and len(data.alphabet) >= LARGE_ALPHABET)
 
 
-def _is_bytes(data: Any) -> bool:
+def is_bytes(data: Any) -> bool:
+    """Whether the data is a string of bytes, or a file that was read as one."""
     return isinstance(data, bytes | bytearray | memoryview) or (
         isinstance(data, FileSymbols) and data.format == "bytes"
     )
@@ -212,14 +215,14 @@ def _require_credible_posterior(tree: ContextTree, symbols: Symbols) -> None:
         )
 
 
-def _summary(basis: EntropyRate, rates: Rates, level: float) -> EntropyPosterior:
-    low, high = np.quantile(rates.bits, central_quantiles(level)).tolist()
+def _summary(basis: EntropyRate, rates: Rates, credibility: float) -> EntropyPosterior:
+    low, high = np.quantile(rates.bits, central_quantiles(credibility)).tolist()
     errors = rates.errors[~np.isnan(rates.errors)]
     return EntropyPosterior(
         **vars(replace(basis, bits=float(rates.bits.mean()), method="posterior")),
         std=float(rates.bits.std(ddof=1)),
         interval=(low, high),
-        level=level,
+        credibility=credibility,
         draws=rates.bits,
         simulated=len(errors),
         simulation_error=float(errors.max(initial=0)),

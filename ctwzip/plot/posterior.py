@@ -27,7 +27,7 @@ def plot_entropy_posterior(rate: "EntropyPosterior") -> "Figure":
     counts, edges = np.histogram(near, int(np.clip(np.sqrt(len(near)), 5, 80)))
     with canvas() as figure:
         axes = figure.subplots()
-        interval = f"{100 * rate.level:g}% interval: {rate.interval[0]:.4f} to {rate.interval[1]:.4f}"
+        interval = f"{100 * rate.credibility:g}% interval: {rate.interval[0]:.4f} to {rate.interval[1]:.4f}"
         axes.axvspan(*rate.interval, color=GREY, alpha=0.15, lw=0, label=interval)
         axes.stairs(counts / len(rate.draws) / np.diff(edges), edges, fill=True, color=COLOURS[0])
         axes.axvline(rate.bits, color=COLOURS[1], label=f"Mean: {rate.bits:.4f}")

@@ -17,11 +17,13 @@ def check_count(count: int, what: str, limit: int | None = None, least: int = 1)
     return int(count)
 
 
-def central_quantiles(level: float) -> tuple[float, float]:
+def central_quantiles(credibility: float) -> tuple[float, float]:
     """Where a central credible interval starts and ends."""
-    if not (isinstance(level, Real) and 0 < float(level) < 1):
-        raise InputError(f"the level must lie strictly between 0 and 1, such as 0.95, not {level!r}")
-    return (1 - level) / 2, (1 + level) / 2
+    if not (isinstance(credibility, Real) and 0 < float(credibility) < 1):
+        raise InputError(
+            f"the credibility must lie strictly between 0 and 1, such as 0.95, not {credibility!r}"
+        )
+    return (1 - credibility) / 2, (1 + credibility) / 2
 
 
 def generator(seed: Seed) -> np.random.Generator:

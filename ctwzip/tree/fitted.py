@@ -107,11 +107,11 @@ class FittedTree(TreeModel):
         """[leaf, symbol]: the parameters of each leaf's Dirichlet posterior."""
         return self.counts.astype(np.float64) + 0.5
 
-    def credible_intervals(self, level: float = 0.95) -> NDArray[np.float64]:
+    def credible_intervals(self, credibility: float = 0.95) -> NDArray[np.float64]:
         """[leaf, symbol, low or high]: a central interval for each probability, given this tree."""
         from scipy.special import betaincinv
 
-        own, quantiles = self.dirichlet[..., None], central_quantiles(level)
+        own, quantiles = self.dirichlet[..., None], central_quantiles(credibility)
         rest = own.sum(axis=1, keepdims=True) - own
         return np.where(rest > 0, betaincinv(own, rest, quantiles), 1.0)
 

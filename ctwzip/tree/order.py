@@ -46,9 +46,9 @@ class OrderPosterior:
     def mean(self) -> float:
         return float(self.probabilities @ np.arange(len(self.probabilities)))
 
-    def interval(self, level: float = 0.95) -> tuple[int, int]:
+    def interval(self, credibility: float = 0.95) -> tuple[int, int]:
         """The least and greatest order of a central interval that holds at least this much posterior."""
-        low, high = np.searchsorted(self.probabilities[:-1].cumsum(), central_quantiles(level))
+        low, high = np.searchsorted(self.probabilities[:-1].cumsum(), central_quantiles(credibility))
         return int(low), int(high)
 
     def __repr__(self) -> str:

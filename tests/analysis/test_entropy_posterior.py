@@ -30,7 +30,9 @@ def test_independent_symbols_have_the_mean_entropy_of_a_dirichlet():
     parameters, ticks = np.array([12, 5, 3]) + 0.5, []
     total = parameters.sum()
     mean = special.digamma(total + 1) - parameters @ special.digamma(parameters + 1) / total
-    rate = entropy_rate("a" * 12 + "b" * 5 + "ccc", "posterior", depth=0, level=0.5, progress=ticks.append)
+    rate = entropy_rate(
+        "a" * 12 + "b" * 5 + "ccc", "posterior", depth=0, credibility=0.5, progress=ticks.append
+    )
     assert rate.nats == pytest.approx(mean, abs=4 * rate.std / math.sqrt(1000))
     assert np.mean((rate.interval[0] < rate.draws) & (rate.draws < rate.interval[1])) == 0.5
     assert (rate.method, rate.simulated, rate.simulation_error, sum(ticks)) == ("posterior", 0, 0, 1000)
@@ -83,7 +85,7 @@ def test_a_constant_sequence_is_certain():
     assert entropy_rate("a" * 50, "posterior").interval == (0, 0)
 
 
-@pytest.mark.parametrize("wrong", [{"draws": 1}, {"level": 95}, {"seed": "x"}])
+@pytest.mark.parametrize("wrong", [{"draws": 1}, {"credibility": 95}, {"seed": "x"}])
 def test_bad_arguments_are_named(wrong):
     with pytest.raises(InputError, match=next(iter(wrong))):
         entropy_rate("aabab" * 80, "posterior", **wrong)

@@ -210,7 +210,7 @@ def test_bad_arguments_are_named():
         (lambda: tree.sample_trees(1, seed=-1), "seed"),
         (lambda: tree.mcmc(1e3), "number of steps"),
         (lambda: tree.mcmc(10**9), "limit"),
-        (lambda: tree.order_posterior().interval(95), "level"),
+        (lambda: tree.order_posterior().interval(95), "credibility"),
         (lambda: ContextTree(9).fit("ab").order_posterior(), "no symbol has 9"),
         (lambda: (tree.update("a"), run.most_visited()), "learnt more"),
     ]:

@@ -107,19 +107,21 @@ def add_seed_option(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=count, default=0, help="of the random numbers (default: 0)")
 
 
-def add_level_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--level", type=level, default=0.95, help="of credible intervals (default: 0.95)")
+def add_credibility_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--credibility", type=credibility, default=0.95, help="of credible intervals (default: 0.95)"
+    )
 
 
-def level(text: str) -> float:
+def credibility(text: str) -> float:
     """A probability, also as a percentage.
 
-    >>> level("0.9"), level("90%")
+    >>> credibility("0.9"), credibility("90%")
     (0.9, 0.9)
     """
     value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
     if not 0 < value < 1:
-        raise ArgumentTypeError(f"expected a level such as 0.95 or 95%, not {text!r}")
+        raise ArgumentTypeError(f"expected a credibility such as 0.95 or 95%, not {text!r}")
     return value
 
 

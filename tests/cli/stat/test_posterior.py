@@ -16,10 +16,10 @@ def _data_file(ctwstat):
 
 
 def test_entropy_gives_the_posterior(ctwstat):
-    words = "entropy", "data.txt", "--method", "posterior", "--draws", 50, "--level", "80%", "--seed", 3
+    words = "entropy", "data.txt", "--method", "posterior", "--draws", 50, "--credibility", "80%", "--seed", 3
     result, rate = (
         ctwstat(*words, "--json").json,
-        entropy_rate(DATA, "posterior", draws=50, level=0.8, seed=3),
+        entropy_rate(DATA, "posterior", draws=50, credibility=0.8, seed=3),
     )
     assert (result["bits"], result["std"], tuple(result["interval"])) == (rate.bits, rate.std, rate.interval)
     assert result["draws"] == rate.draws.tolist()
@@ -53,7 +53,9 @@ def test_sample_runs_the_walk(ctwstat):
 
 
 def test_tree_gives_intervals(ctwstat):
-    leaves = ctwstat("tree", "data.txt", "-D", 2, "--intervals", "--level", 0.5, "--json").json["leaves"]
+    leaves = ctwstat("tree", "data.txt", "-D", 2, "--intervals", "--credibility", 0.5, "--json").json[
+        "leaves"
+    ]
     expected = ContextTree(2).fit(DATA).map_tree().credible_intervals(0.5)
     assert np.array([leaf["intervals"] for leaf in leaves]) == pytest.approx(expected)
     assert "95% from" in ctwstat("tree", "data.txt", "--intervals").out

@@ -24,7 +24,7 @@ _METHODS = {
 }
 _RUNNING_POINTS = 30
 _RESULT_KEYS = ("bits", "nats", "method", "model", "depth", "n", "n_scored", "missing", "alphabet")
-_POSTERIOR_KEYS = ("std", "interval", "level", "draws", "simulated", "simulation_error")
+_POSTERIOR_KEYS = ("std", "interval", "credibility", "draws", "simulated", "simulation_error")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--draws", type=arguments.count, default=1000, metavar="N", help="for the posterior (default: 1000)"
     )
-    arguments.add_level_option(parser)
+    arguments.add_credibility_option(parser)
     arguments.add_seed_option(parser)
     arguments.add_plot_option(parser, "the posterior, or else the running estimate")
     arguments.add_model_options(parser)
@@ -53,7 +53,7 @@ def run(options: Namespace) -> Report:
     traced = options.running or bool(options.plot and not sampled)
     total = (1 + traced) * len(symbols) if options.depth is None and suits_byte_model(symbols) else None
     settings = {
-        name: getattr(options, name) for name in ("method", "depth", "beta", "draws", "level", "seed")
+        name: getattr(options, name) for name in ("method", "depth", "beta", "draws", "credibility", "seed")
     }
     with (
         arguments.scheduler(options) as place,
@@ -88,7 +88,7 @@ def _uncertainty(rate: "EntropyPosterior") -> dict[str, object]:
     simulated = f"{rate.simulated:,} of the rates, to a standard error of {rate.simulation_error:.1g} bits"
     return {
         "Std deviation": f"{rate.std:.6f} bits ({rate.std * math.log(2):.6f} nats)",
-        f"{100 * rate.level:g}% interval": f"{rate.interval[0]:.6f} to {rate.interval[1]:.6f} bits",
+        f"{100 * rate.credibility:g}% interval": f"{rate.interval[0]:.6f} to {rate.interval[1]:.6f} bits",
         "Draws": len(rate.draws),
         "Simulated": simulated if rate.simulated else None,
     }

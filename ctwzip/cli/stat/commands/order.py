@@ -12,7 +12,7 @@ _SHOWN = 0.9999  # The table's rows hold this much of the posterior.
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_level_option(parser)
+    arguments.add_credibility_option(parser)
     arguments.add_plot_option(parser, "the posterior")
     arguments.add_model_options(parser)
     arguments.add_scheduler_option(parser)
@@ -27,14 +27,19 @@ def run(options: Namespace) -> Report:
         tree = fit_tree(symbols, options, generous=True)
         with working("Weighing"):
             order = tree.order_posterior()
-    low, high = order.interval(options.level)
+    low, high = order.interval(options.credibility)
     data = {name: getattr(order, name) for name in ("mode", "mean", "probabilities", "prior")}
-    data |= {"interval": (low, high), "level": options.level, "depth": tree.depth, "beta": tree.beta}
+    data |= {
+        "interval": (low, high),
+        "credibility": options.credibility,
+        "depth": tree.depth,
+        "beta": tree.beta,
+    }
     result = {
         "Depth": depth_fact(tree.depth, options),
         "Beta": tree.beta,
         "Most probable": f"order {order.mode:,}, with posterior {order.probabilities[order.mode]:.4g}",
-        f"{100 * options.level:g}% interval": f"{low:,} to {high:,}"
+        f"{100 * options.credibility:g}% interval": f"{low:,} to {high:,}"
         + ", the greatest order that this depth allows" * (high == tree.depth),
     }
     first, last = order.interval(_SHOWN)

@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--dot", action="store_true", help="print only the best tree, for Graphviz")
     parser.add_argument("--intervals", action="store_true", help="give each probability a credible interval")
-    arguments.add_level_option(parser)
+    arguments.add_credibility_option(parser)
     arguments.add_plot_option(parser, "the trees")
     arguments.add_model_options(parser)
     arguments.add_scheduler_option(parser)
@@ -45,7 +45,9 @@ def run(options: Namespace) -> Report:
         data |= _fields(best, best) | {"input": arguments.input_data(symbols)}
         data["top"] = [_fields(model, best) for model in models]
         if options.intervals:
-            for leaf, bounds in zip(data["leaves"], best.credible_intervals(options.level), strict=True):
+            for leaf, bounds in zip(
+                data["leaves"], best.credible_intervals(options.credibility), strict=True
+            ):
                 leaf["intervals"] = bounds
     if options.dot:
         return Report(data, [best.to_dot().splitlines()], draw)
@@ -60,20 +62,20 @@ def run(options: Namespace) -> Report:
     }
     blocks: list[Block] = [facts(arguments.input_facts(symbols) | result), str(best).splitlines()[1:]]
     if options.intervals:
-        blocks.append(_intervals(best, options.level))
+        blocks.append(_intervals(best, options.credibility))
     return Report(data, [*blocks, _ranking(models)] if options.top > 1 else blocks, draw)
 
 
-def _intervals(model: "FittedTree", level: float) -> Iterator[str]:
+def _intervals(model: "FittedTree", credibility: float) -> Iterator[str]:
     from ctwzip.tree.labels import show, spell
 
-    leaves = zip(model.paths, model.probabilities, model.credible_intervals(level), strict=True)
+    leaves = zip(model.paths, model.probabilities, model.credible_intervals(credibility), strict=True)
     rows = (
         (spell(path, model.alphabet), show(label), mean, *bounds)
         for path, law, intervals in leaves
         for label, mean, bounds in zip(model.alphabet, law, intervals, strict=True)
     )
-    yield from table(("Leaf", "Next", "Mean", f"{100 * level:g}% from", "to"), rows, decimals=4)
+    yield from table(("Leaf", "Next", "Mean", f"{100 * credibility:g}% from", "to"), rows, decimals=4)
 
 
 def _fields(model: "FittedTree", best: "FittedTree") -> dict[str, Any]:
