@@ -89,9 +89,10 @@ def _find_stride(chunk: NDArray[np.uint8], strides: list[int]) -> int:
     if best < 1.5 * scores.mean() + 0.1 * changes:
         return 0
     for stride in strides:
-        if stride <= longest and scores[stride] >= 0.75 * best:
+        if stride <= longest and scores[stride] >= 0.5 * best:
             return stride
-    strides.insert(0, int(np.argmax(scores >= 0.85 * best)))
+    peak = int(np.argmax(scores >= 0.85 * best))
+    strides.insert(0, next(s for s in range(2, peak + 1) if peak % s == 0 and scores[s] >= 0.7 * best))
     return strides[0]
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.suites.tune.candidates import BUDGETS, CANDIDATES, COSTS, Candidate
+from benchmarks.suites.tune.candidates import BUDGETS, CANDIDATES, COSTS, STARTS, Candidate
 from ctwzip.bytemodel.choosing import choose_settings
 from ctwzip.bytemodel.description import Context, Tuning, presets
 from ctwzip.bytemodel.levels import LEVELS
@@ -27,7 +27,8 @@ Entry = dict[str, Any]
 _RANGES = {field.name: field.metadata.get("range") for field in (*fields(Context), *fields(Tuning))}
 _TRADE_SPEED = {"gate_least", "match_enough"}  # Size alone would push these to their limits.
 _LEAST_GAIN = 1e-4
-_TUNED_EFFORT = 7
+_TUNED_EFFORT = 6
+_FIRST_RATES = {"first_rate": 110, "last_rate": 1}
 
 
 class Loss:
@@ -63,23 +64,24 @@ def describe(base: Entry, pool: list[Candidate], efforts: dict[Candidate, int]) 
             parent = heirs[candidate.parent]
             heirs[candidate.masks] = len(entry["contexts"]) if candidate in efforts else parent
             if candidate in efforts:
-                entry["contexts"][-1] |= {"parent": parent, "stop_weight": 150 * candidate.weighted}
+                entry["contexts"][-1] |= {"parent": parent, "stop_weight": 200 * candidate.weighted, **_FIRST_RATES}
     return entry
 
 
 def choose_patterns(name: str, base: Entry, loss: Loss) -> Entry:
-    """Add the pattern that gains most for its cost, again and again. The first two come from a tree."""
+    """Add the pattern that gains most for its cost, again and again."""
     pool, budgets = CANDIDATES[name], BUDGETS[name]
-    efforts: dict[Candidate, int] = {}
-    gains = dict.fromkeys(pool, math.inf)  # Gains shrink as the model grows, so old ones are upper bounds.
-    spent, current = 0.0, loss(describe(base, pool, efforts))
+    efforts = {candidate: 1 for candidate in pool if candidate.masks in STARTS[name].get(candidate.role, ())}
+    # Gains shrink as the model grows, so old ones serve as upper bounds.
+    gains = {candidate: math.inf for candidate in pool if candidate not in efforts}
+    spent = sum(COSTS[candidate.role] for candidate in efforts)
+    current = loss(describe(base, pool, efforts))
     while affordable := [candidate for candidate in gains if spent + COSTS[candidate.role] <= budgets[-1]]:
-        allowed = [candidate for candidate in affordable if candidate.weighted or len(efforts) >= 2]
         losses: dict[Candidate, float] = {}
-        while (best := max(allowed, key=gains.__getitem__)) not in losses:
+        while (best := max(affordable, key=gains.__getitem__)) not in losses:
             losses[best] = loss(describe(base, pool, efforts | {best: 1}))
             gains[best] = (current - losses[best]) / COSTS[best.role]
-        if gains.pop(best) < _LEAST_GAIN and len(efforts) >= 2:
+        if gains.pop(best) < _LEAST_GAIN:
             break
         spent += COSTS[best.role]
         efforts[best] = 1 + sum(spent > budget + 1e-9 for budget in budgets)
@@ -96,14 +98,12 @@ def _knobs(entry: Entry) -> Iterator[tuple[list[Entry], str]]:
     entry["tuning"] = asdict(Tuning(**entry["tuning"]))
     yield from (([entry["tuning"]], name) for name in entry["tuning"] if name not in _TRADE_SPEED)
     contexts = entry["contexts"]
-    for context in contexts:
-        context |= {name: context.get(name, getattr(Context, name)) for name in ("first_rate", "last_rate")}
-    yield from ((contexts, name) for name in ("first_rate", "last_rate"))
+    yield from ((contexts, name) for name in _FIRST_RATES)
     used = [context for context in contexts if context["effort"] <= _TUNED_EFFORT]
     yield from (
         ([context], "stop_weight") for context in used if context["stop_weight"] and context["parent"]
     )
-    yield from (([context], name) for context in used for name in ("first_rate", "last_rate"))
+    yield from (([context], name) for context in used for name in _FIRST_RATES)
 
 
 def tune_numbers(entry: Entry, loss: Loss) -> None:
@@ -116,7 +116,7 @@ def tune_numbers(entry: Entry, loss: Loss) -> None:
             start = current
             while True:
                 old = [place[name] for place in places]
-                new = [min(max(round(value * factor), low, 1), high) for value in old]
+                new = [min(max(round(value * factor + (factor - 1)), low, 1), high) for value in old]
                 for place, value in zip(places, new, strict=True):
                     place[name] = value
                 if new == old or (tried := loss(entry, _TUNED_EFFORT)) > current - _LEAST_GAIN:

@@ -67,7 +67,7 @@ _TEXT = [
     *under(O1, "nesting:ff0000ff shape:ffff0000", f"column:0000ff00 {WORD}", "recent:00ffff00"),
     *under(O1, f"above:ffffff00 {COLUMN}", "word1 shape:ff000000"),
     *selectors(O0, O1, MATCH, "match:00ffff00", "shape:ffff0000", "nesting:ff0000ff", COLUMN),
-    *keys(order(5), order(12)),
+    *keys(order(4), order(8)),
 ]
 
 CANDIDATES = {
@@ -102,12 +102,24 @@ CANDIDATES = {
     ],
 }
 
+# Each preset starts from these, which keeps a tree at every effort. A greedy start picks orders that are too long.
+_TEXT_START = {"contexts": (O1, O3, order(5)), "selectors": ("shape:ffff0000",), "keys": (order(8),)}
+STARTS = {
+    "text": _TEXT_START,
+    "words": _TEXT_START,
+    "binary": {"contexts": (O1, O3)},
+    "x86": {"contexts": (O1, O2)},
+    "records": {"contexts": (COLUMN, f"{COLUMN} {O1} {ABOVE}")},
+    "samples": {"contexts": ("activity:fc0000ff", f"activity:fefcfcff {O1}")},
+    "dna": {"contexts": (f"{LINE_END} {bases(2)}", f"{LINE_END} {bases(11)}")},
+}
+
 # In the time of one context.
 COSTS = {"contexts": 1.0, "selectors": 0.6, "keys": 0.6}
 
 # What efforts 1 to 9 may cost. Text takes fewer steps a byte, so it can afford more at each.
 BUDGETS = dict.fromkeys(CANDIDATES, (3.6, 4.2, 4.8, 5.8, 6.8, 7.8, 10, 13, 17)) | {
-    "text": (4.6, 5.2, 6.2, 7.2, 8.2, 9.2, 12, 15, 19),
-    "words": (3.6, 4.6, 5.6, 6.8, 7.8, 8.8, 12, 15, 19),
+    "text": (4.2, 5.2, 6.2, 7.2, 8.2, 9.2, 12, 15, 19),
+    "words": (4.2, 5.2, 6.2, 7, 7.8, 8.8, 12, 15, 19),
     "samples": (2, 2, 3, 3, 3.6, 4.6, 5.6, 7, 9),
 }
