@@ -1,6 +1,4 @@
 import math
-from pathlib import Path
-from runpy import run_path
 
 import numpy as np
 import pytest
@@ -10,8 +8,7 @@ from hypothesis import strategies as st
 from corpora.sources import DNA, SPIKE_TRAIN, TERNARY_CHAIN
 from ctwzip import ContextTree, CtwzipError, FormatError, LimitError
 from ctwzip.tree import coding
-
-plain_decode = run_path(str(Path(__file__).with_name("plain_decoder.py")))["decode"]
+from tests.format.plain_exact import decode as plain_decode
 
 
 def ignore(_):

@@ -3,7 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from itertools import chain, repeat
+
+from tests.format.plain_fields import Fields, RangeDecoder
 
 
 def rounded(value):
@@ -12,35 +13,9 @@ def rounded(value):
     return Fraction(float(value / scale)) * scale
 
 
-class Choices:
-    def __init__(self, coded):
-        self.bytes = chain(coded, repeat(0))
-        self.point, self.width = self.word() << 32 | self.word(), 2**64 - 1
-        self.open()
-
-    def word(self):
-        return int.from_bytes(bytes(next(self.bytes) for _ in range(4)), "big")
-
-    def open(self):
-        self.low, self.size = 1, 2**24 - 2
-        self.target = max(min(self.point // (self.width >> 24), 2**24 - 2) - 1, 0)
-
-    def close(self):
-        scale = self.width >> 24
-        self.point, self.width = (self.point - scale * self.low) % 2**64, scale * self.size
-        if self.width < 2**32:
-            self.point, self.width = (self.point << 32 | self.word()) % 2**64, self.width << 32
-        self.open()
-
-    def choice(self, chance):
-        if self.size < 2**19:
-            self.close()
-        ones = 1 + int(chance * (self.size - 2))
-        if self.target < ones:
-            self.size = ones
-            return 1
-        self.low, self.target, self.size = self.low + ones, self.target - ones, self.size - ones
-        return 0
+def choice(coder, chance):
+    coder.make_room(2**19)
+    return coder.split(1 + int(chance * (coder.size - 2)))
 
 
 @dataclass
@@ -91,7 +66,7 @@ class Model:
             node = node.children.get(context[node.depth]) if node.depth < self.depth else None
         return path
 
-    def symbol(self, path, choices):
+    def symbol(self, path, coder):
         reach, total, mixed = 1.0, 0.0, []
         for node, unit, stop, go in path:
             if reach >= 2.0**-64:
@@ -108,7 +83,7 @@ class Model:
         low, high = 0, self.size
         while high - low > 1:
             middle = (low + high) // 2
-            upper = choices.choice((below(high) - below(middle)) / (below(high) - below(low)))
+            upper = choice(coder, (below(high) - below(middle)) / (below(high) - below(low)))
             low, high = (middle, high) if upper else (low, middle)
         return low
 
@@ -134,23 +109,18 @@ def decode(payload, length):
     """The values of a sound payload, as a list."""
     if not length:
         return []
-    stream = iter(payload)
-
-    def number():
-        byte = next(stream)
-        return byte if byte < 128 else byte - 128 + 128 * number()
-
-    depth, values = number(), []
-    for _ in range(number()):
-        first = number() + (values[-1] + 1 if values else 0)
-        values += range(first, first + number() + 1)
+    fields = Fields(payload)
+    depth, values = fields.number(10_000), []
+    for _ in range(fields.number()):
+        first = fields.number(2**64 - 1) + (values[-1] + 1 if values else 0)
+        values += range(first, first + fields.number() + 1)
     if len(values) == 1:
         return values * length
-    model, choices, symbols = Model(len(values), depth), Choices(stream), []
+    model, coder, symbols = Model(len(values), depth), RangeDecoder(fields.rest()), []
     for position in range(length):
         context = symbols[position - depth :][::-1]
         path = model.path(context) if position >= depth else []
-        symbols.append(model.symbol(path, choices))
+        symbols.append(model.symbol(path, coder))
         if path:
             model.learn(path, context, symbols[-1])
     return [values[symbol] for symbol in symbols]
