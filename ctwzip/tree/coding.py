@@ -1,13 +1,14 @@
 """A block of symbols to a payload and back, by the exact tree. docs/exact-coding.md specifies the payload."""
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from ctwzip import varints
 from ctwzip.coder import Decoder, Encoder
 from ctwzip.errors import CtwzipError, FormatError, LimitError
 from ctwzip.symbols import MAX_ALPHABET, to_symbols
@@ -49,7 +50,7 @@ def encode(symbols: NDArray[np.unsignedinteger], depth: int | None, tick: Tick) 
         free = first + size
     encoder = Encoder()
     _code(encoder, numbered.codes.astype(np.uint16), depth, len(values), tick)
-    return b"".join(map(_varint, numbers)) + encoder.finish()
+    return varints.pack(*numbers) + encoder.finish()
 
 
 def decode(payload: bytes, length: int, dtype: DTypeLike, tick: Tick) -> NDArray[Any]:
@@ -58,17 +59,17 @@ def decode(payload: bytes, length: int, dtype: DTypeLike, tick: Tick) -> NDArray
         raise FormatError(f"an exact block holds at most {BLOCK_SYMBOLS:,} symbols, not {length:,}")
     if not length:
         return np.empty(0, dtype)
-    stream = iter(payload)
-    depth = _read_varint(stream, min(MAX_DEPTH, length))
+    reader = varints.Reader(payload)
+    depth = reader.number(min(MAX_DEPTH, length))
     values: list[int] = []
-    for _ in range(_read_varint(stream, MAX_ALPHABET)):
-        first = (values[-1] + 1 if values else 0) + _read_varint(stream, (1 << 64) - 1)
-        values += range(first, first + 1 + _read_varint(stream, min(MAX_ALPHABET, length) - len(values) - 1))
+    for _ in range(reader.number(MAX_ALPHABET)):
+        first = (values[-1] + 1 if values else 0) + reader.number((1 << 64) - 1)
+        values += range(first, first + 1 + reader.number(min(MAX_ALPHABET, length) - len(values) - 1))
     if not values or values[-1] >= 256 ** np.dtype(dtype).itemsize:
         raise FormatError("the alphabet of an exact block is empty, or does not fit its type")
     text = np.zeros(length, np.uint16)
     try:
-        _code(Decoder(bytes(stream)), text, depth, len(values), tick)
+        _code(Decoder(reader.rest), text, depth, len(values), tick)
     except LimitError as error:
         raise FormatError("an exact block is damaged: its tree outgrows the format's limit") from error
     return np.array(values, np.uint64).astype(dtype)[text]
@@ -89,21 +90,6 @@ def _code(coder: Encoder | Decoder, text: NDArray[np.uint16], depth: int, width:
         tick(done - before)
         if full:
             learner.grow(_ENTRY_LIMIT)
-
-
-def _varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
-
-
-def _read_varint(stream: Iterator[int], most: int) -> int:
-    number = 0
-    for shift, byte in zip(range(0, 70, 7), stream, strict=False):
-        number |= (byte & 127) << shift
-        if byte < 128 and number <= most:
-            return number
-        if byte < 128:
-            break
-    raise FormatError("the header of an exact block is cut short, or holds a number out of range")
 
 
 @cache
