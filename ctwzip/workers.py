@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import cache
+from numbers import Integral
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -32,6 +33,8 @@ class Pipeline(Generic[Result]):
 
     def __init__(self, workers: int, executor: Executor | None = None) -> None:
         self._workers = workers
+        # Each worker has a job, and another to go on with while an earlier one lags.
+        self._room = 2 * workers - 1
         self._executor = executor
         self._own_threads: ThreadPoolExecutor | None = None
         self._futures: deque[Future[Result]] = deque()
@@ -41,13 +44,17 @@ class Pipeline(Generic[Result]):
 
     @property
     def full(self) -> bool:
-        """Whether each worker has a job, and another to go on with while an earlier one lags."""
-        return len(self._futures) >= 2 * self._workers - 1
+        return len(self._futures) >= self._room
 
     @property
     def ready(self) -> bool:
         """Whether `take` would return at once."""
         return bool(self._futures) and self._futures[0].done()
+
+    def narrow(self, workers: int) -> None:
+        """From now on, be `full` before more than `workers` jobs can run at once."""
+        if workers < self._workers:
+            self._room = min(self._room, workers)
 
     def submit(self, function: Callable[..., Result], *arguments: object) -> None:
         if self._executor is not None:
@@ -109,10 +116,10 @@ def ordered_map(
 
 def worker_count(requested: int | None, bytes_each: int = 1) -> int:
     """The number asked for or, for None and 0, as many as the cores and the memory allow."""
-    if requested is not None and requested < 0:
-        raise InputError(f"the number of threads cannot be negative: got {requested}")
+    if requested is not None and not (isinstance(requested, Integral) and requested >= 0):
+        raise InputError(f"the number of threads must be whole, and not negative: got {requested!r}")
     if requested:
-        return requested
+        return int(requested)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return max(1, min(cores, int(_memory_bytes() * _MEMORY_SHARE) // bytes_each))
 

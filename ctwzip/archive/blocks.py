@@ -29,7 +29,7 @@ def decode_block(block: Coded, number: int, tick: Tick) -> bytes:
     content = body = payload.replace(ESCAPED_MAGIC, MAGIC)
     if coding.kind != Kind.STORED:
         try:
-            content = model_for_reading(coding.kind).decode(body, coding.size, tick).tobytes()
+            content = model_for_reading(coding).decode(body, coding.size, tick).tobytes()
         except FormatError as error:
             raise FormatError(f"block {number} cannot be decoded: {error}") from error
     if len(content) != coding.size or crc32(content) != coding.content_crc:

@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import partial
+from numbers import Integral
 
 from ctwzip.archive.blocks import Coded, encode_block
 from ctwzip.archive.jobs import Jobs, Progress
@@ -21,9 +22,9 @@ class StreamWriter:
     def __init__(
         self, model: Model, block_size: int | None, jobs: Jobs[Coded], array: ArrayLayout | None = None
     ) -> None:
-        if block_size is not None and block_size < 1:
-            raise InputError(f"the block size must be at least 1: got {block_size}")
-        symbols = max(min(block_size or model.block_size, model.block_size) // model.symbol_width, 1)
+        if block_size is not None and not (isinstance(block_size, Integral) and block_size >= 1):
+            raise InputError(f"the block size must be a whole number, 1 or more: got {block_size!r}")
+        symbols = max(min(int(block_size or model.block_size), model.block_size) // model.symbol_width, 1)
         self._block_size = symbols * model.symbol_width
         self._model, self._jobs, self._array = model, jobs, array
         self._content = bytearray()

@@ -44,7 +44,7 @@ def _submit(jobs: Jobs[bytes], header: Header, payload: bytes, number: int) -> N
     coding = header.coding
     job = partial(decode_block, Coded(coding, payload), number)
     alone = header.last and number == 1
-    jobs.submit(job, model_for_reading(coding.kind), coding.size, header.length + len(payload), alone)
+    jobs.submit(job, model_for_reading(coding), coding.size, header.length + len(payload), alone)
 
 
 def decompress(

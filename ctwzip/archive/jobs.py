@@ -90,10 +90,12 @@ class Jobs(Generic[Result]):
     ) -> None:
         """Start on a block of `size` bytes. One that is likely to be `alone` starts no thread."""
         meter = _Meter(input_bytes, size // model.symbol_width)
-        if self._pipeline is None and (self._executor is not None or not alone):
+        if self._pipeline is not None or self._executor is not None or not alone:
             # Each worker also holds a block as content and as payload, and another that waits.
             workers = worker_count(self._threads, model.memory_needed + 3 * size)
-            if self._executor is not None or workers > 1:
+            if self._pipeline is not None:
+                self._pipeline.narrow(workers)  # A later block may need more memory than the first.
+            elif self._executor is not None or workers > 1:
                 self._pipeline = Pipeline(workers, self._executor)
         self._meters.append(meter)
         if self._pipeline is None:

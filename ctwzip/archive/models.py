@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctwzip import bytemodel
-from ctwzip.archive.layout import MAX_BLOCK_SIZE, SYMBOL_WIDTHS, Kind
+from ctwzip.archive.layout import MAX_BLOCK_SIZE, SYMBOL_WIDTHS, Coding, Kind
 from ctwzip.errors import InputError
 
 LEVELS = range(1, 10)
@@ -116,6 +116,13 @@ def model_for_writing(name: str, level: int, depth: int | None) -> Model:
     return ByteModel(int(level))
 
 
-def model_for_reading(kind: Kind) -> Model:
-    """A payload describes itself, so the level here only gives the most memory that it might need."""
-    return ExactTree(kind) if kind in SYMBOL_WIDTHS else ByteModel(max(LEVELS))
+def model_for_reading(coding: Coding) -> Model:
+    """A payload describes itself, so the level here only says how much memory to expect.
+
+    It is the highest that writes blocks of this size. A short block is taken for one of the default size.
+    """
+    if coding.kind in SYMBOL_WIDTHS:
+        return ExactTree(coding.kind)
+    if coding.size > (usual := bytemodel.block_size(DEFAULT_LEVEL)):
+        return ByteModel(max(LEVELS))
+    return ByteModel(max(level for level in LEVELS if bytemodel.block_size(level) <= usual))

@@ -135,7 +135,7 @@ def _decoded(search: _Search, jobs: Jobs[_Find]) -> Iterator[_Find]:
         coding = find.header.coding
         input_bytes = max(find.skipped, 0) + find.header.length + coding.payload_size
         job = partial(_decode, find, payload)
-        jobs.submit(job, model_for_reading(coding.kind), coding.size, input_bytes, alone=False)
+        jobs.submit(job, model_for_reading(coding), coding.size, input_bytes, alone=False)
         while jobs.must_take:
             yield jobs.take()
     while jobs:

@@ -1,5 +1,6 @@
 """Users' buffers, paths and binary files, brought to one form."""
 
+import errno
 import io
 import os
 from collections.abc import Iterator
@@ -20,6 +21,9 @@ PathOrFile: TypeAlias = str | bytes | os.PathLike[str] | BinaryFile
 def byte_view(data: Buffer) -> memoryview:
     """The bytes of any buffer, in C order."""
     view = memoryview(data)
+    # A record's format has the names of its fields between colons.
+    if "O" in "".join(view.format.split(":")[::2]):
+        raise TypeError("an array of Python objects holds their addresses, not their values: pickle it first")
     return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
 
 
@@ -45,7 +49,9 @@ def is_seekable(file: BinaryFile) -> bool:
 def read_fully(file: BinaryFile, size: int) -> bytes:
     """`size` bytes, or fewer only at the end of the file. Pipes and sockets give less at a time."""
     pieces = []
-    while size and (piece := file.read(size)):
+    while size and (piece := file.read(size)) != b"":
+        if piece is None:  # Taken for the end, it could drop the later streams in silence.
+            raise BlockingIOError(errno.EAGAIN, "the input is non-blocking, and has no data ready")
         pieces.append(piece)
         size -= len(piece)
     return b"".join(pieces)
