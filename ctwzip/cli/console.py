@@ -134,6 +134,7 @@ def _clean_up_and_die(number: int, _frame: object) -> None:
     # Dying of the signal itself tells a shell to leave its loop as well.
     signal.signal(number, signal.SIG_DFL)
     signal.raise_signal(number)
+    os._exit(128 + number)  # The first process of a container survives its own signal.
 
 
 class _CompileNotice:

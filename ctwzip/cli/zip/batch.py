@@ -1,13 +1,16 @@
 """Shares the threads among the files: small files side by side, and a large one block by block."""
 
+import os
+import stat
 from collections import deque
 from concurrent.futures import Executor
 from itertools import groupby
 
 from ctwzip.archive.models import model_for_writing
 from ctwzip.cli import console
-from ctwzip.cli.zip.arguments import Action, Options
+from ctwzip.cli.zip.arguments import STANDARD_STREAM, Action, Options
 from ctwzip.cli.zip.messages import Messages
+from ctwzip.cli.zip.output import STDOUT
 from ctwzip.cli.zip.sources import Source
 from ctwzip.cli.zip.task import Task
 from ctwzip.workers import ordered_map, worker_count
@@ -29,7 +32,8 @@ def process_all(
     sizes = [source.size for source in sources if source.size is not None]
     total = sum(sizes) if len(sizes) == len(sources) else None
     label = sources[0].name if len(sources) == 1 else f"{len(sources):,} files"
-    with console.progress_bar(label, total, unit="bytes", enabled=options.verbosity >= 0) as advance:
+    shows_bar = options.verbosity >= (1 if _content_may_reach_the_screen(options) else 0)
+    with console.progress_bar(label, total, unit="bytes", enabled=shows_bar) as advance:
         for small, run in groupby(sources, is_small):
             group = list(run)
             threads, side_by_side = options.threads, 1
@@ -37,3 +41,10 @@ def process_all(
                 threads, side_by_side = 1, worker_count(options.threads, model.memory_needed)
             tasks = (Task(source, options, messages, threads, executor, advance) for source in group)
             deque(ordered_map(Task.run, tasks, workers=side_by_side), maxlen=0)
+
+
+def _content_may_reach_the_screen(options: Options) -> bool:
+    """Directly, or through a pager or grep. A bar would then draw over it."""
+    outputs = {options.output} if options.output is not None else set(options.files)
+    to_stdout = options.action is Action.DECOMPRESS and STANDARD_STREAM in outputs
+    return to_stdout and not stat.S_ISREG(os.fstat(STDOUT).st_mode)

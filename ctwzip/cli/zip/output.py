@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from ctwzip.archive.streams import write_fully
 from ctwzip.errors import InputError
 
 STDOUT = 1
@@ -32,9 +33,7 @@ class Output:
     def write(self, data: bytes) -> int:
         if self._file is not None:
             with _errors_named(self._name):
-                rest = memoryview(data)
-                while rest:
-                    rest = rest[self._file.write(rest) :]
+                write_fully(self._file, data)
         self.size += len(data)
         return len(data)
 
@@ -73,7 +72,7 @@ def whole_output(path: Path, like: os.stat_result, *, force: bool, durable: bool
             yield Output(file, str(path))
             with _errors_named(path):
                 if inherits:
-                    _copy_attributes(like, descriptor)
+                    _copy_attributes(like, descriptor, temporary)
                 if durable or existing:  # Lest a crash take both the old data and the new.
                     os.fsync(descriptor)
         with _errors_named(path):
@@ -117,7 +116,8 @@ def _publish(temporary: Path, path: Path, force: bool) -> None:
     temporary.replace(path)
 
 
-def _copy_attributes(like: os.stat_result, descriptor: int) -> None:
+def _copy_attributes(like: os.stat_result, descriptor: int, path: Path) -> None:
+    """Windows has no owners to copy, and sets the rest by name. Elsewhere a name could be swapped."""
     mode = like.st_mode & 0o777
     own = os.fstat(descriptor)
     if own.st_gid != like.st_gid:
@@ -126,16 +126,20 @@ def _copy_attributes(like: os.stat_result, descriptor: int) -> None:
         except OSError:  # In another group, the group and the rest get only what both had.
             shared = mode >> 3 & mode & 0o7
             mode = mode & 0o700 | shared << 3 | shared
-    with suppress(PermissionError):  # FAT has no modes.
-        os.fchmod(descriptor, mode)
-        os.utime(descriptor, ns=(like.st_atime_ns, like.st_mtime_ns))
+    # FAT and many network and FUSE mounts refuse one or both. The file then stays as private as it was.
+    with suppress(OSError):
+        os.chmod(descriptor if os.chmod in os.supports_fd else path, mode)  # noqa: PTH101
+    with suppress(OSError):
+        os.utime(descriptor if os.utime in os.supports_fd else path, ns=(like.st_atime_ns, like.st_mtime_ns))
     if own.st_uid != like.st_uid:
         with suppress(OSError):  # Only root may give a file away.
             os.fchown(descriptor, like.st_uid, -1)
 
 
 def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
+    if not hasattr(os, "O_DIRECTORY"):  # Windows cannot open a folder.
+        return
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         os.fsync(descriptor)
     except OSError as error:

@@ -55,6 +55,8 @@ class Task:
             return nullcontext(Output())
         if options.output is None and self.source.path is not None:
             path = output_path(self.source.path, options.action)
+            if path.exists() and not path.is_symlink():  # The input may be a link to it.
+                _refuse_same_file(source, path.stat())
         elif options.output is None or options.output == STANDARD_STREAM:
             _refuse_same_file(source, os.fstat(STDOUT))
             return direct_output(None)
@@ -67,7 +69,9 @@ class Task:
                 if not stat.S_ISREG(existing.st_mode):
                     return direct_output(path)
                 path = path.resolve() if path.is_symlink() else path
-        self._removes_source = bool(options.remove) and stat.S_ISREG(source.st_mode)
+        if options.remove and self.source.path is not None and stat.S_ISREG(source.st_mode):
+            # With -o, a link may be /dev/stdin.
+            self._removes_source = options.names_outputs or not self.source.path.is_symlink()
         return whole_output(path, source, force=options.force, durable=bool(options.remove))
 
     def _convert(self, file: BinaryIO, output: Output) -> None:

@@ -1,5 +1,6 @@
 """The command's treatment of files, run within this process."""
 
+import errno
 import os
 from pathlib import Path
 
@@ -124,3 +125,36 @@ def test_recovery_names_what_is_lost_and_keeps_the_input(ctwzip, data, names):
 def test_bad_usage_is_one_line(ctwzip, line, names):
     status, _, errors = ctwzip(line)
     assert (status, errors.count("\n"), names()) == (1, 1, ["a"])
+
+
+def test_an_input_that_is_a_link_to_its_own_output_is_refused(ctwzip, data):
+    Path("a").rename("a.ctw")
+    Path("a").symlink_to("a.ctw")
+    assert ctwzip("-f a") == (1, b"", "ctwzip: a: the output is the input itself\n")
+    assert Path("a").read_bytes() == data
+
+
+def test_rm_keeps_a_link_that_is_named_with_an_output(ctwzip, names):
+    Path("link").symlink_to("a")
+    assert ctwzip("--rm link -o b")[0] == 0
+    assert names() == ["a", "b", "link"]
+
+
+def test_a_system_with_the_calls_of_windows_keeps_mode_and_time(ctwzip, monkeypatch, names):
+    Path("a").chmod(0o640)
+    os.utime("a", (1, 12345))
+    for name in "fchmod", "fchown", "O_DIRECTORY":
+        monkeypatch.delattr(os, name)
+    monkeypatch.setattr(os, "supports_fd", set())
+    assert (ctwzip("--rm a"), names()) == ((0, b"", ""), ["a.ctw"])
+    assert (Path("a.ctw").stat().st_mode & 0o777, Path("a.ctw").stat().st_mtime) == (0o640, 12345)
+
+
+def test_a_file_system_without_modes_still_gets_the_file_and_its_time(ctwzip, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOTSUP, "Operation not supported")
+
+    os.utime("a", (1, 12345))
+    monkeypatch.setattr(os, "chmod", refuse)
+    assert ctwzip("a") == (0, b"", "")
+    assert (Path("a.ctw").stat().st_mode & 0o777, Path("a.ctw").stat().st_mtime) == (0o600, 12345)

@@ -105,3 +105,21 @@ def test_help_and_listing_do_not_load_numba(data, line):
         [sys.executable, "-X", "importtime", *COMMAND[1:], *line.split()], capture_output=True
     )
     assert result.returncode == 0 and b"ctwzip.cli" in result.stderr and b"numba" not in result.stderr
+
+
+def test_a_process_that_survives_its_own_signal_still_ends():
+    script = """if True:
+        import os, signal, time
+        from ctwzip.cli import console
+
+        signal.raise_signal = lambda number: None  # As for the first process of a container.
+        console.run("demo", lambda: (os.kill(os.getpid(), signal.SIGTERM), time.sleep(20)) and 0)
+    """
+    assert subprocess.call([sys.executable, "-c", script]) == 128 + signal.SIGTERM
+
+
+@pytest.mark.parametrize(("flags", "has_bar"), [("-dc", False), ("-dcv", True), ("-d", True)])
+def test_no_bar_draws_over_content_on_the_screen(data, flags, has_bar):
+    Path("b.ctw").write_bytes(compress(b"x"))
+    script = "from ctwzip.cli import console, zip; console._BAR_DELAY_SECONDS = 0; zip.main()"
+    assert ("100%" in on_a_terminal([sys.executable, "-c", script, flags, "b.ctw"])[1]) == has_bar
