@@ -4,6 +4,7 @@ A byte tree is a list of groups, the root first. A group has 16 exits. An exit b
 256 + g leads on to group g. Each choice costs the same time, so common bytes belong in the root.
 """
 
+import math
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -60,9 +61,9 @@ def fit_tree(counts: NDArray[np.integer], order: Sequence[int] = range(256)) -> 
         elif index == 0:
             direct = [byte for byte in common_first[:_ROOT_BYTES] if count[byte] >= _ROOT_SHARE * sum(count)]
         else:
-            direct = common_first[: (256 - len(members)) // (EXITS - 1) - 1]
+            direct = common_first[: max((256 - len(members)) // (EXITS - 1) - 1, 0)]
         rest = [byte for byte in members if byte not in direct]
-        weights = [count[byte] ** 0.5 if index == 0 else 1.0 for byte in rest]
+        weights = [math.isqrt(count[byte] << 8) if index == 0 else 1 for byte in rest]
         branches = [[byte] for byte in direct] + _runs(rest, weights, EXITS - len(direct))
         branches.sort(key=lambda branch: members.index(max(branch, key=count.__getitem__)))
         exits = [branch[0] if len(branch) == 1 else add_group(branch) for branch in branches]
@@ -73,11 +74,11 @@ def fit_tree(counts: NDArray[np.integer], order: Sequence[int] = range(256)) -> 
     return tuple(groups) if len(groups) <= MAX_GROUPS else NIBBLES
 
 
-def _runs(items: list[int], weights: list[float], most: int) -> list[list[int]]:
+def _runs(items: list[int], weights: list[int], most: int) -> list[list[int]]:
     """Cut the items into at most `most` runs of about equal weight."""
     runs: list[list[int]] = [[] for _ in range(most)]
-    total, before = sum(weights), 0.0
+    total, before = sum(weights), 0
     for item, weight in zip(items, weights, strict=True):
-        runs[int((before + weight / 2) / total * most)].append(item)
+        runs[(2 * before + weight) * most // (2 * total)].append(item)
         before += weight
     return [run for run in runs if run]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ctwzip.bytemodel.bytetree import TEXT_ORDER, fit_tree
 from ctwzip.bytemodel.description import presets
 from ctwzip.bytemodel.filters import apply_filter
-from ctwzip.bytemodel.levels import LEVELS, Level
+from ctwzip.bytemodel.levels import Level
 from ctwzip.bytemodel.machine import Machine, read_only
 from ctwzip.bytemodel.samples import fit_samples
 from ctwzip.bytemodel.settings import MIN_SLOT_BITS, SAMPLE_SIZES, Filter, Settings
@@ -16,9 +16,9 @@ from ctwzip.bytemodel.survey import Content, byte_counts
 from ctwzip.bytemodel.words import shorten
 from ctwzip.coder import Encoder
 
-_LONG_TEXT = 1 << 18  # Enough to pay for a dictionary, and for the 300 bytes of a tree of its own.
+_LONG_PART = 1 << 18  # Enough to pay for a dictionary, and for the 300 bytes of a tree of its own.
 _WORDS_SHARE = 0.9  # A dictionary that leaves more of the text than this is not worth its time.
-_LONG_BINARY = 1 << 15  # Enough to pay for a trial as an array of numbers.
+_TRIAL_PART = 1 << 15  # Enough to pay for a trial as an array of numbers.
 
 
 def choose_settings(
@@ -26,19 +26,23 @@ def choose_settings(
 ) -> tuple[NDArray[np.uint8], Settings]:
     """The part as its model is to see it, and the settings."""
     data = read_only(data)
-    if content.kind == "text" and len(data) >= _LONG_TEXT:
+    if content.kind == "text" and len(data) >= _LONG_PART:
         return _as_long_text(data, level)
     settings = plain_settings(content, level, len(data))
-    if content.kind in ("binary", "records") and len(data) >= _LONG_BINARY:
+    if content.kind in ("binary", "records") and len(data) >= _TRIAL_PART:
         as_samples = _as_samples(data, settings)
-        if _trial_bits(data, as_samples) < 0.97 * _trial_bits(data, settings):
+        if _trial_size(data, as_samples) < 0.97 * _trial_size(data, settings):
             settings = as_samples
-    return apply_filter(data, settings), settings
+    data = read_only(apply_filter(data, settings))
+    # A fitted tree halves the steps of residuals. It saves other binary data a tenth, and costs it up to 1%.
+    if len(data) >= _LONG_PART and (settings.coefficients or (level.effort <= 3 and content.kind != "dna")):
+        settings = replace(settings, tree=fit_tree(byte_counts(data)))
+    return data, settings
 
 
 def plain_settings(content: Content, level: Level, length: int) -> Settings:
     """Settings that hold for any bytes of about this length."""
-    wanted_slots = length * (2 + level.effort) // 4
+    wanted_slots = length * (4 + level.effort) // 4
     return Settings(
         model=presets()[content.kind]["id"],
         effort=level.effort,
@@ -72,11 +76,11 @@ def _as_samples(data: NDArray[np.uint8], settings: Settings) -> Settings:
     )
 
 
-def _trial_bits(data: NDArray[np.uint8], settings: Settings) -> float:
-    """The code length of a piece from the middle, at a low effort."""
+def _trial_size(data: NDArray[np.uint8], settings: Settings) -> int:
+    """The coded size of a piece from the middle, at a low effort, whatever the level."""
     size = min(max(len(data) // 32, 1 << 13), 1 << 17)
     piece = data[(len(data) - size) // 16 * 8 :][:size]
-    settings = replace(settings, effort=LEVELS[2].effort, slot_bits=size.bit_length(), streams=1)
+    settings = replace(settings, effort=2, slot_bits=size.bit_length(), streams=1, skip=6)
     encoder = Encoder()
     Machine(settings, size).encode(apply_filter(piece, settings), encoder)
-    return encoder.bits
+    return len(encoder.finish())

@@ -17,13 +17,13 @@ _MIB = 1 << 20
 
 LEVELS = {
     # effort, slot_bits, streams, stream_bytes, skip, block_bits, shortest_repeat
-    1: Level(1, 20, 4, 1 * _MIB, 4, 23, 512),
-    2: Level(2, 20, 4, 1 * _MIB, 4, 24, 512),
+    1: Level(1, 20, 4, 1 * _MIB, 3, 23, 512),
+    2: Level(2, 20, 4, 1 * _MIB, 3, 24, 512),
     3: Level(3, 21, 4, 1 * _MIB, 4, 24, 512),
-    4: Level(4, 21, 4, 2 * _MIB, 5, 24, 1024),
-    5: Level(5, 21, 2, 2 * _MIB, 5, 24, 1024),
+    4: Level(4, 21, 4, 1 * _MIB, 4, 24, 1024),
+    5: Level(5, 21, 2, 1 * _MIB, 5, 24, 1024),
     6: Level(6, 21, 2, 2 * _MIB, 6, 24, 2048),
-    7: Level(7, 22, 2, 2 * _MIB, 7, 24, 2048),
-    8: Level(8, 23, 2, 4 * _MIB, 7, 25, 2048),
-    9: Level(9, 23, 1, 4 * _MIB, 8, 25, 2048),
+    7: Level(7, 22, 2, 2 * _MIB, 6, 24, 2048),
+    8: Level(8, 22, 2, 2 * _MIB, 7, 25, 2048),
+    9: Level(9, 23, 2, 4 * _MIB, 8, 25, 2048),
 }

@@ -8,6 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctwzip.bytemodel.levels import LEVELS
+from ctwzip.errors import LimitError
+
+_MOST_BYTES = 60 << 20  # Of the examples, and of the data scored: the match model's places have 27 bits.
+
+
+def _check_size(size: int) -> None:
+    if size > _MOST_BYTES:
+        raise LimitError(
+            f"the byte model learns or scores at most {_MOST_BYTES:,} bytes at once: got {size:,}"
+        )
 
 
 class Primed:
@@ -26,6 +36,7 @@ class Primed:
         from ctwzip.coder import Encoder
 
         data = np.concatenate([np.empty(0, np.uint8), *examples])
+        _check_size(len(data))
         # One description for all data, so that the code lengths of different models compare.
         settings = replace(plain_settings(Content("binary"), LEVELS[level], len(data)), streams=1, skip=0)
         self._machine, self._learnt, self._lock = Machine(settings, len(data)), len(data), Lock()
@@ -35,6 +46,7 @@ class Primed:
         """In bits."""
         from ctwzip.coder import Encoder
 
+        _check_size(len(data))
         encoder = Encoder()
         with self._lock:
             self._machine.freeze(self._learnt, len(data))

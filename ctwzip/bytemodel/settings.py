@@ -11,7 +11,7 @@ from ctwzip.bytemodel.bytetree import EXITS, MAX_GROUPS, ByteTree, checked_tree
 from ctwzip.bytemodel.description import Description, from_json, preset
 from ctwzip.errors import FormatError
 
-MIN_SLOT_BITS, MAX_SLOT_BITS = 10, 24
+MIN_SLOT_BITS, MAX_SLOT_BITS = 10, 23
 MAX_STRIDE = (1 << 15) - 1
 _INLINE = 2  # In place of a preset's id.
 _MAX_INLINE_BYTES = 1 << 16
@@ -66,7 +66,7 @@ class Settings:
 
 def most_slot_bits(length: int) -> int:
     """The largest table that a part of this length may ask for."""
-    return min(max(length.bit_length() + 5, MIN_SLOT_BITS), MAX_SLOT_BITS)
+    return min(max(length.bit_length() + 3, MIN_SLOT_BITS), MAX_SLOT_BITS)
 
 
 def write_settings(settings: Settings) -> bytes:

@@ -102,6 +102,12 @@ def test_a_fitted_tree_reaches_every_byte_that_occurs(occurring, floor):
     assert np.all(routes(checked_tree(fit_tree(counts, TEXT_ORDER)))[0, counts > 0] != NO_EXIT)
 
 
+def test_a_fitted_tree_copes_with_nearly_all_bytes_under_one_exit():
+    counts = np.ones(256, int)
+    counts[:11], counts[11:14] = 97_560, 1_000_000
+    assert np.all(routes(checked_tree(fit_tree(counts)))[0] != NO_EXIT)
+
+
 def test_the_survey_names_each_stretch(make):
     expected = [Content("text"), Content("noise"), Content("records", 13), Content("dna"), Content("x86")]
     data = array(np.concatenate([make(content.kind, 1 << 17) for content in expected]))

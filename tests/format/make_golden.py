@@ -44,7 +44,7 @@ def counts_of(data):
 
 def preset(name, **changes):
     """Settings that use every pattern of a preset."""
-    return replace(Settings(description.presets()[name]["id"], effort=15, slot_bits=12), **changes)
+    return replace(Settings(description.presets()[name]["id"], effort=15, slot_bits=10), **changes)
 
 
 def coded_part(filtered, settings):
@@ -128,7 +128,7 @@ def long_and_gated():
     """Nearly all of it passes the gate. It has a long part's rates and tables, and a very long line."""
     line = generators.server_log(150, SEED)
     content = line * 12 + b"\n" + b"ab" * 33_000 + b"\n" + line.upper() + line * 5
-    return with_settings(content, preset("text", effort=8, slot_bits=22, skip=4))
+    return with_settings(content, preset("text", effort=8, slot_bits=20, skip=4))
 
 
 def layout():

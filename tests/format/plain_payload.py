@@ -91,7 +91,7 @@ def read_part(data, length):
         part.effort, part.skip = divmod(fields.byte(), 16)
         packed = fields.byte()
         part.slot_bits, part.streams = (packed >> 4) + 10, 1 << (packed >> 2 & 3)
-        require(part.slot_bits <= min(24, max(10, 5 + length.bit_length())), "slot_bits")
+        require(part.slot_bits <= min(23, max(10, 3 + length.bit_length())), "slot_bits")
         if packed & 2:
             part.carried_tree = read_tree(fields)
         if packed & 1:

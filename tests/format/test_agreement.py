@@ -41,7 +41,7 @@ def any_settings(rng):
     return Settings(
         json.dumps(entry).encode(),
         effort=rng.choice([0, 8, 15, 15]),
-        slot_bits=rng.choice([10, 13]),
+        slot_bits=rng.choice([10, 11]),
         streams=1 << rng.randrange(4),
         skip=rng.choice([0, 1, 2, 15]),
         tree=rng.choice([None, (tuple(rng.choices(b"\0\n\xe8\xff(a", k=16)),)]),

@@ -99,7 +99,7 @@ def test_the_small_files_cover_the_byte_model():
     assert {part.streams for part in parts} >= {1, 2, 4, 8}
     assert any(part.carried_tree for part in parts)
     assert any(part.singles and part.doubles for part in parts)
-    assert any(part.n > 2**16 and part.slot_bits > 20 for part in parts)
+    assert any(part.n > 2**16 and part.slot_bits >= 20 for part in parts)
     assert any(len(runs) > len(parts) > 1 for _, runs, parts in bodies)
     assert {length > distance for repeats, _, _ in bodies for _, length, distance in repeats} == {False, True}
 

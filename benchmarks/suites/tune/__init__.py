@@ -64,7 +64,11 @@ def describe(base: Entry, pool: list[Candidate], efforts: dict[Candidate, int]) 
             parent = heirs[candidate.parent]
             heirs[candidate.masks] = len(entry["contexts"]) if candidate in efforts else parent
             if candidate in efforts:
-                entry["contexts"][-1] |= {"parent": parent, "stop_weight": 200 * candidate.weighted, **_FIRST_RATES}
+                entry["contexts"][-1] |= {
+                    "parent": parent,
+                    "stop_weight": 200 * candidate.weighted,
+                    **_FIRST_RATES,
+                }
     return entry
 
 

@@ -102,8 +102,8 @@ CANDIDATES = {
     ],
 }
 
-# Each preset starts from these, which keeps a tree at every effort. A greedy start picks orders that are too long.
-_TEXT_START = {"contexts": (O1, O3, order(5)), "selectors": ("shape:ffff0000",), "keys": (order(8),)}
+# Each preset starts from these, so that every effort has a tree. A greedy start picks too long an order.
+_TEXT_START = {"contexts": (O1, O3, order(5)), "keys": (order(8),)}
 STARTS = {
     "text": _TEXT_START,
     "words": _TEXT_START,
@@ -118,8 +118,9 @@ STARTS = {
 COSTS = {"contexts": 1.0, "selectors": 0.6, "keys": 0.6}
 
 # What efforts 1 to 9 may cost. Text takes fewer steps a byte, so it can afford more at each.
-BUDGETS = dict.fromkeys(CANDIDATES, (3.6, 4.2, 4.8, 5.8, 6.8, 7.8, 10, 13, 17)) | {
-    "text": (4.2, 5.2, 6.2, 7.2, 8.2, 9.2, 12, 15, 19),
-    "words": (4.2, 5.2, 6.2, 7, 7.8, 8.8, 12, 15, 19),
-    "samples": (2, 2, 3, 3, 3.6, 4.6, 5.6, 7, 9),
+BUDGETS = dict.fromkeys(CANDIDATES, (2.6, 3.6, 4.2, 4.8, 5.8, 6.8, 7.8, 10, 13)) | {
+    "text": (4.2, 4.2, 5.2, 6.2, 7.2, 8.2, 9.2, 12, 15),
+    "words": (3.6, 4.2, 5.2, 6.2, 7, 7.8, 8.8, 12, 15),
+    "samples": (3, 3, 3, 3, 3, 3.6, 4.6, 5.6, 7),
+    "dna": (3.2, 3.6, 4.2, 4.8, 5.8, 6.8, 7.8, 10, 13),
 }
