@@ -35,11 +35,12 @@ def _row_length(samples: NDArray[np.signedinteger], longest: int) -> int:
 
 def _fit(samples: NDArray[np.signedinteger], taps: NDArray[np.int64]) -> tuple[tuple[int, ...], float]:
     """Least squares, with large errors weighing less, since bits grow only with their logarithm."""
-    scattered = np.arange(min(_FITTED_SAMPLES, len(samples) // 16)) * 0x9E3779B1
+    scattered = np.arange(min(_FITTED_SAMPLES, len(samples) // 64)) * 0x9E3779B1
     at = taps.max() + scattered % (len(samples) - taps.max())
     rows = (samples[at[:, None] - np.append(taps, 0)] - samples[at - 1, None]).astype(float)
-    errors, system = rows[:, -1].copy(), np.empty((len(taps), len(taps) + 1))
+    errors = rows[:, -1].copy()
     for _ in range(3):
+        system = np.zeros((len(taps), len(taps) + 1))
         _least_squares(rows, 1 / (np.median(errors * errors) + 1 + errors * errors), system, errors)
     rounded = np.clip(np.rint(system[:, -1] * (1 << COEFFICIENT_BITS)), -32768, 32767).astype(int)
     mantissas, exponents = np.frexp(1 + 2 * np.abs(errors))
@@ -56,12 +57,13 @@ def _least_squares(
 ) -> None:
     """Predict the last column from the others. The coefficients end up in the last column of `system`."""
     size = len(system)
+    for row in range(len(rows)):
+        for i in range(size):
+            weighted = weights[row] * rows[row, i]
+            for j in range(size + 1):
+                system[i, j] += weighted * rows[row, j]
     for i in range(size):
-        for j in range(size + 1):
-            total = 0.0
-            for row in range(len(rows)):
-                total += weights[row] * rows[row, i] * rows[row, j]
-            system[i, j] = total * 1.000001 + 1 if i == j else total  # A ridge keeps every pivot positive.
+        system[i, i] = system[i, i] * 1.000001 + 1  # A ridge keeps every pivot positive.
     for pivot in range(size):
         for i in range(size):
             factor = system[i, pivot] / system[pivot, pivot] if i != pivot else 0.0
