@@ -63,17 +63,21 @@ class ContextTree:
         bins: Bins | None = None,
         bin_width: Any = None,
         executor: Executor | None = None,
-        workers: int | None = None,
+        threads: int | None = None,
+        progress: Callable[[int], None] | None = None,
     ) -> Self:
-        """Start afresh from `data`: anything that `ctwzip.symbols.to_symbols` takes.
+        """Start afresh from `data`: anything that `ctwzip.to_symbols` takes.
 
-        Later data is put in the same `bins`. With an `executor`, shards are counted there, `workers` at once.
+        Later data is put in the same `bins`. Shards are counted on an `executor`, or on so many `threads`.
+        `progress` is called with each count of further symbols done.
         """
         symbols = to_symbols(data, self._stated, bins=bins, bin_width=bin_width)
         if not symbols.alphabet:
             raise InputError("there are no symbols to fit: give some data, or state the alphabet")
         prior = make_prior(self._depth, len(symbols.alphabet), self._beta)
-        self._state = GrowingTree(symbols, self._depth, prior, executor, workers)
+        self._state = GrowingTree(
+            symbols, self._depth, prior, executor=executor, threads=threads, progress=progress
+        )
         self._alphabet, self._edges = symbols.alphabet, symbols.edges
         self._code_of = {} if self._edges else {label: code for code, label in enumerate(symbols.alphabet)}
         return self
@@ -152,10 +156,7 @@ class ContextTree:
         state = self.state
         if history is None:
             return state.learner.predict_one(state.tree.text, state.length, state.carried)
-        symbols = self._read(history)
-        codes = symbols.spread(symbols.codes.astype(np.int32), -1)[sum(symbols.lengths[:-1]) :]
-        recent = codes[np.flatnonzero(codes < 0).max(initial=-1) + 1 :].astype(np.uint16)
-        return state.learner.predict_one(recent, len(recent), min(len(recent), self._depth))
+        return state.law_after(self._read(history))
 
     def code_lengths(self, data: Any, *, learn: bool = True, continues: bool = True) -> NDArray[np.float64]:
         """The bits of each value of `data`; NaN where it is missing or context only. See `evaluate`."""
@@ -179,7 +180,7 @@ class ContextTree:
         """The `k` most probable trees, best first; all of them, if there are fewer."""
         count, state = check_count(k, "trees"), self._informed_state()
         return [
-            self.model_of_paths(paths) for paths in best_trees(state.tree, state.prior, state.scores, count)
+            self._model_of_paths(paths) for paths in best_trees(state.tree, state.prior, state.scores, count)
         ]
 
     def sample_trees(self, n: int, seed: Seed = 0, *, prior: bool = False) -> list[FittedTree]:
@@ -193,7 +194,7 @@ class ContextTree:
         """
         state = self.state if prior else self._informed_state()
         draws = sampling.draws(state.tree, state.prior, state.scores, generator(seed), blind=prior)
-        return sampling.as_models(draws, check_count(n, "trees", sampling.MAX_DRAWS), self.model_of_paths)
+        return sampling.as_models(draws, check_count(n, "trees", sampling.MAX_DRAWS), self._model_of_paths)
 
     def mcmc(
         self,
@@ -227,9 +228,9 @@ class ContextTree:
         """The tree with these leaves, with its counts and its posterior probability."""
         paths = self._paths(leaves.leaves if isinstance(leaves, TreeModel) else leaves)
         proper_shape(paths, self._alphabet)
-        return self.model_of_paths(paths)
+        return self._model_of_paths(paths)
 
-    def model_of_paths(self, paths: Iterable[Path], laws: NDArray[np.float64] | None = None) -> FittedTree:
+    def _model_of_paths(self, paths: Iterable[Path], laws: NDArray[np.float64] | None = None) -> FittedTree:
         """Like `model`, for leaves that are indices into the alphabet and are known to form a proper tree."""
         state = self.state
         return FittedTree(paths, self._alphabet, state.tree, state.prior, state.scores, laws)
@@ -269,11 +270,8 @@ class ContextTree:
         if self._state is None:
             return f"ContextTree(depth={self._depth})"
         sizes = f"symbols={len(self._alphabet):,}, n_scored={self.n_scored:,}"
-        return (
-            f"ContextTree(depth={self._depth}, {sizes}"
-            + f", missing={self.missing:,}" * bool(self.missing)
-            + ")"
-        )
+        sizes += f", missing={self.missing:,}" * bool(self.missing)
+        return f"ContextTree(depth={self._depth}, {sizes})"
 
     def _informed_state(self) -> GrowingTree:
         if not self.n_scored:
@@ -306,11 +304,5 @@ class ContextTree:
         else:
             symbols, state = self._read(data), self._state
         outputs = state.learner.outputs(len(symbols), guesses, distributions)
-        if learn:
-            state = state.copy()
-            if not continues:
-                state.break_run()
-            state.learn(symbols, outputs)
-        else:
-            state.predict(symbols, continues, outputs)
+        (state.predict_learning if learn else state.predict_frozen)(symbols, continues, outputs)
         return symbols, outputs

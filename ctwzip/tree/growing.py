@@ -1,7 +1,7 @@
 """The state behind a `ContextTree`: the text so far, its tree, and whatever has been worked out from them."""
 
 import copy
-from concurrent.futures import Executor
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,17 +17,11 @@ from ctwzip.tree.weighing import Scores, score
 class GrowingTree:
     """Starts in bulk and goes on sequentially. Scores and odds are worked out when first needed."""
 
-    def __init__(
-        self,
-        symbols: Symbols,
-        depth: int,
-        prior: Prior,
-        executor: Executor | None = None,
-        workers: int | None = None,
-    ) -> None:
+    def __init__(self, symbols: Symbols, depth: int, prior: Prior, **how: Any) -> None:
+        """`how` holds the `executor`, `threads` and `progress` of `build`."""
         check_length(len(symbols))
         text, known = symbols.codes.astype(np.uint16), known_context(symbols.bounds, depth)
-        self.tree: Tree = build(text, known, depth, len(symbols.alphabet), executor=executor, workers=workers)
+        self.tree: Tree = build(text, known, depth, len(symbols.alphabet), **how)
         self.prior = prior
         self.length = 0  # Of the text, whose array has room for more.
         self.run_starts = [0]  # The last run is the one that goes on. It alone may be empty.
@@ -89,7 +83,20 @@ class GrowingTree:
             raise
         self.tree = learner.tree
 
-    def predict(self, symbols: Symbols, continues: bool, outputs: Outputs) -> None:
+    def law_after(self, history: Symbols) -> NDArray[np.float64]:
+        """The law of the symbol that follows the last run of the last sequence of `history`."""
+        codes = history.spread(history.codes.astype(np.int32), -1)[sum(history.lengths[:-1]) :]
+        recent = codes[np.flatnonzero(codes < 0).max(initial=-1) + 1 :].astype(np.uint16)
+        return self.learner.predict_one(recent, len(recent), min(len(recent), self.tree.depth))
+
+    def predict_learning(self, symbols: Symbols, continues: bool, outputs: Outputs) -> None:
+        """Fill `outputs` as a copy of this tree learns each symbol in turn."""
+        twin = self.copy()
+        if not continues:
+            twin.break_run()
+        twin.learn(symbols, outputs)
+
+    def predict_frozen(self, symbols: Symbols, continues: bool, outputs: Outputs) -> None:
         """Fill `outputs` without learning."""
         carried = self.carried
         history = np.concatenate(

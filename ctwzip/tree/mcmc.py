@@ -47,9 +47,8 @@ class McmcRun:
         self._tree, self._prior, self._scores = tree, prior, scores
         first_child = start.shape.first_child
         inner = np.flatnonzero(first_child)
-        self._first_inner = inner[
-            first_child[inner].argsort()
-        ]  # Split in this order, they keep their numbers.
+        # Split in this order, they keep their numbers.
+        self._first_inner = inner[first_child[inner].argsort()]
         self._contexts, self._moves = self._walk(rng, tick)
         self._seed = int(rng.integers(1 << 63))
 

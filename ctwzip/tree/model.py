@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ctwzip.errors import InputError, LimitError
 from ctwzip.symbols import Alphabet, alphabet_labels
 from ctwzip.tree import chain, rendering
+from ctwzip.tree.checks import Seed, generator
 from ctwzip.tree.labels import Path, as_label, context_paths, json_label, spell
 from ctwzip.tree.nodes import MAX_SYMBOLS
 
@@ -88,15 +89,13 @@ class TreeModel:
             raise InputError(f"{len(recent)} symbols of history do not reach a leaf: give up to {self.depth}")
         return np.array(self.probabilities[self.shape.leaf[node]])
 
-    def simulate(self, length: int, seed: int | np.random.Generator = 0) -> NDArray[Any]:
+    def simulate(self, length: int, seed: Seed = 0) -> NDArray[Any]:
         """`length` symbols from the chain, in the users' labels, after a burn-in."""
         if not isinstance(length, int | np.integer) or length < 0:
             raise InputError(f"the length must be a whole number from 0 up, not {length!r}")
         if length > MAX_SYMBOLS:
             raise LimitError(f"{length:,} symbols are past the limit of {MAX_SYMBOLS:,}")
-        codes = chain.simulate(
-            self.shape, self.probabilities, self.depth, length, np.random.default_rng(seed)
-        )
+        codes = chain.simulate(self.shape, self.probabilities, self.depth, length, generator(seed))
         if {type(label) for label in self.alphabet} in ({int}, {str}, {bool}):
             return np.array(self.alphabet)[codes]
         return np.fromiter(self.alphabet, object)[codes]

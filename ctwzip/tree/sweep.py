@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctwzip.jit import kernel, step
+from ctwzip.lanes import prefetch
 from ctwzip.tree.nodes import ENTRY, NARROW, NO_CHILD, ROOT, SLICE, Tree, edge_symbol, row, wants_full_row
-from ctwzip.tree.prefetching import prefetch
 from ctwzip.tree.windows import INDEX_MASK, Contexts, shared_bits, shared_item_bits
 
 _AHEAD = 8

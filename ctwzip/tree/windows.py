@@ -4,6 +4,7 @@ A *window* is a scored position: its context, and the symbol that came next. The
 context is a string of bits, most recent symbol first, which is read 32 bits at a time.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +26,8 @@ _HASH_FACTOR = -0x61C8864680B583EB
 _TRIAL = 1 << 16  # Windows in one call. After a call that finds few repeats, several do not look for any.
 _DIGIT_BITS = 11
 _FEW = 24  # So few items are sorted by insertion.
+
+Reached = Callable[[float], None]  # Told, between slices, what share of a pass is done.
 
 
 class Contexts(NamedTuple):
@@ -145,7 +148,9 @@ def _tabulate(
         context = context * width + (text[position] * width - oldest * len(table))
 
 
-def count_windows(contexts: Contexts, targets: NDArray[np.uint16], known: NDArray[np.int16]) -> NDArray[Any]:
+def count_windows(
+    contexts: Contexts, targets: NDArray[np.uint16], known: NDArray[np.int16], reached: Reached
+) -> NDArray[Any]:
     """The windows with their repeats. Equal windows are merged where that is cheap, which is not always."""
     cells = contexts.width ** min(contexts.depth + 1, 32)
     if cells <= min(len(known), _MOST_CELLS):
@@ -156,6 +161,7 @@ def count_windows(contexts: Contexts, targets: NDArray[np.uint16], known: NDArra
     cache, windows = np.zeros(1 << cache_bits, np.int32), np.empty(len(known), WINDOW)
     listed = rest = 0
     for start in range(0, len(known), _TRIAL):
+        reached(start / len(known))
         before = listed
         listed = _count(contexts, targets, known, start, cache, 0 if rest else cache_bits, windows, listed)
         rest = rest - 1 if rest else 7 * (listed - before > 0.9 * _TRIAL)
@@ -242,12 +248,13 @@ def _sort_some(sort: _Sort, contexts: Contexts, windows: NDArray[Any], pending: 
     return pending
 
 
-def sort_windows(contexts: Contexts, windows: NDArray[Any]) -> NDArray[np.int64]:
+def sort_windows(contexts: Contexts, windows: NDArray[Any], reached: Reached) -> NDArray[np.int64]:
     """Items in the order of their contexts. `item & INDEX_MASK` is an index into `windows`."""
     size = len(windows)
     tasks, ends = np.empty((size // 2 + 1, 3), np.int32), np.empty(1 << _DIGIT_BITS, np.int32)
     sort = _Sort(np.arange(size, dtype=np.int64), np.empty(size, np.int64), tasks, ends)
     tasks[0], pending = (0, size, -32), 1
     while pending:
+        reached(1 - tasks[pending - 1, 1] / size)  # The items are finished from the last one back.
         pending = _sort_some(sort, contexts, windows, pending)
     return sort.items

@@ -60,7 +60,7 @@ def test_on_dask_with_a_worker_stopped_midway(monkeypatch):
     }
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
         executor = LosesAWorker(client, cluster)
-        assert_same_tree(ContextTree(6).fit(DATA, executor=executor, workers=2), whole)
+        assert_same_tree(ContextTree(6).fit(DATA, executor=executor, threads=2), whole)
         assert (executor.jobs, len(client.nthreads())) == (18, 1)
 
 
@@ -75,3 +75,13 @@ def test_one_series_predicted_from_another_in_bulk_and_in_turn():
         evidence
     )
     assert 0.45 < -evidence / np.log(2) / 2000 < 0.6  # The noise alone costs 0.47 bit.
+
+
+@pytest.mark.parametrize("threads", [None, 2])
+def test_progress_rises_in_steps_to_the_length_of_the_data(threads, monkeypatch):
+    monkeypatch.setattr("ctwzip.tree.building.SHARD_SYMBOLS", 5000)
+    counts = []
+    assert_same_tree(
+        ContextTree(20).fit(DATA, threads=threads, progress=counts.append), ContextTree(20).fit(DATA)
+    )
+    assert len(counts) > 1 and min(counts) > 0 and sum(counts) == sum(map(len, DATA))

@@ -94,8 +94,8 @@ def scheduler(options: Namespace) -> Iterator[dict[str, Any]]:
     if options.scheduler is None:
         yield {}
         return
-    with dask_executor(options.scheduler) as (executor, workers):
-        yield {"executor": executor, "workers": workers}
+    with dask_executor(options.scheduler) as (executor, threads):
+        yield {"executor": executor, "threads": threads}
 
 
 def add_plot_option(parser: ArgumentParser, subject: str) -> None:

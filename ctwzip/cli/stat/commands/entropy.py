@@ -51,7 +51,7 @@ def run(options: Namespace) -> Report:
 
     sampled = options.method == "posterior"
     traced = options.running or bool(options.plot and not sampled)
-    total = (1 + traced) * len(symbols) if options.depth is None and suits_byte_model(symbols) else None
+    total = len(symbols) * (2 if traced and options.depth is None and suits_byte_model(symbols) else 1)
     settings = {
         name: getattr(options, name) for name in ("method", "depth", "beta", "draws", "credibility", "seed")
     }

@@ -49,7 +49,7 @@ def run(options: Namespace) -> Report:
 
     check_count(options.top, "trees to list")
     with naming(symbols.name):
-        tree = fit_tree(symbols, options, generous=True)
+        tree = fit_tree(symbols, options)
         sample = (_walk if options.mcmc else _draw)(tree, options)
     data = {"depth": tree.depth, "beta": tree.beta, "seed": options.seed} | sample.data
     if options.json:
@@ -72,11 +72,9 @@ def _draw(tree: "ContextTree", options: Namespace) -> _Sample:
         models = tree.sample_trees(
             _DRAWS if options.n is None else options.n, options.seed, prior=options.prior
         )
-    law, seen = "prior" if options.prior else "posterior", Counter(model.paths for model in models)
+    law, seen = "prior" if options.prior else "posterior", Counter(model.leaves for model in models)
     mass = min(sum({model.paths: getattr(model, law) for model in models}.values()), 1.0)
-    ranked = [
-        (tree.model_of_paths(paths), count / len(models)) for paths, count in seen.most_common(options.top)
-    ]
+    ranked = [(tree.model(leaves), count / len(models)) for leaves, count in seen.most_common(options.top)]
     data: dict[str, Any] = {"n": len(models), "n_models": len(seen), "mass": mass}
     if options.json:
         data["samples"] = [model.to_dict() for model in models]
