@@ -1,4 +1,6 @@
 from datetime import timedelta
+from io import StringIO
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -120,3 +122,35 @@ def test_limits():
         to_symbols(np.arange(70_000)[::-1])
     with pytest.raises(LimitError, match="widen"):
         to_symbols([0, 1e6], bin_width=1e-6)
+
+
+def test_long_tuples_are_trials_and_short_ones_are_labels():
+    assert to_symbols([(0, 1) * 10, (1, 1, 0)]).lengths == (20, 3)
+    assert to_symbols([(0, 1), (1, 1)], alphabet=2).lengths == (2, 2)
+    assert to_symbols([(0, 1), (1, 1)]).alphabet == ((0, 1), (1, 1))
+
+
+@pytest.mark.parametrize("file", [Path("song.txt"), StringIO("0110\n1001\n")])
+def test_a_file_is_sent_to_its_reader(file):
+    with pytest.raises(InputError, match="read_sequences"):
+        to_symbols(file)
+
+
+def test_missing_marks_are_values_and_not_the_numbers_of_bins():
+    assert to_symbols([0, 1.5, -9, 2.5, 0], bins=2, missing=[0, -9]).labels() == [None, 0, None, 1, None]
+
+
+def test_trials_of_event_times_may_be_padded():
+    trials = to_symbols(np.array([[0.5, 2.5, 2.7], [0.5, 1.5, np.nan]]), bin_width=1)
+    assert runs_of(trials) == [[1, 0, 2], [1, 1]]
+
+
+def test_symbols_that_were_read_can_still_be_binned_or_marked():
+    symbols = to_symbols([[10, 20, None, 30], [40]])
+    assert runs_of(to_symbols(symbols, bins=2)) == [[0, 0], [1], [1]]
+    marked = to_symbols(symbols, missing=[20])
+    assert marked.alphabet == (10, 30, 40) and marked.labels() == [10, None, None, 30, 40]
+
+
+def test_rare_letters_beside_three_bases_are_symbols():
+    assert to_symbols("ACG" * 20 + "BD").alphabet == tuple("ABCDG")

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ctwzip.binning import real_values
 from ctwzip.errors import InputError
 from ctwzip.readers.batches import Batch, distinct, reals
 from ctwzip.symbols import MAX_ALPHABET, Alphabet, Symbols, alphabet_labels, to_symbols
@@ -56,8 +57,9 @@ def looks_numeric(text: str) -> bool:
 class NumberCells:
     """Gathers cells, a batch at a time, as real numbers with NaN for the missing ones."""
 
-    def __init__(self, place: Place) -> None:
+    def __init__(self, place: Place, missing: Sequence[Any] = ()) -> None:
         self._place = place
+        self._missing = set(map(str, missing))
         self._batches = [np.empty(0)]
 
     def add(self, cells: Batch) -> None:
@@ -67,11 +69,11 @@ class NumberCells:
             self._batches.append(self._one_by_one(cells))
 
     def result(self) -> NDArray[np.float64]:
-        return np.concatenate(self._batches)
+        return real_values(np.concatenate(self._batches), self._missing)
 
     def _one_by_one(self, cells: Batch) -> NDArray[np.float64]:
         texts, indices = distinct(cells)
-        values = _numbers(texts)
+        values = _numbers(["" if text.strip() in self._missing else text for text in texts])
         if None in values:
             first = int(np.argmax(np.array([value is None for value in values])[indices]))
             place = self._place(sum(map(len, self._batches)) + first)

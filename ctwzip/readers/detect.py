@@ -12,10 +12,12 @@ _NPY_MAGIC = b"\x93NUMPY"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 _FASTA_SUFFIXES = (".fasta", ".fa", ".fna", ".faa", ".fas")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
-_FASTA = re.compile(r"(?:;.*\n)*>.*\n+[A-Za-z*.-]+ *(?:\n|$)")
+_FASTA = re.compile(r"(?:;.*\n)*(?:>.*\n+)+[A-Za-z*.-]+ *(?:\n|$)")
 _FASTQ = re.compile(r"@.*\n[A-Za-z*.-]+ *\n\+.*\n")
 _LABEL = re.compile(r"""[\["']*[^\s()<>{}=!?]*[^\s()<>{}=!?.:]["'\]]*|.""")
+_MARKUP = re.compile(r"[(){}<>=\\]|://|^#[!a-z]")
 
+_RICH = 24  # Writing uses at least so many different characters.
 _LONGEST_VALUE = 9  # Longer words of one length are blocks of characters, as in wrapped lines.
 _MOST_LABELS = 256  # Words with a larger vocabulary are prose.
 _WIDEST_TABLE = 9  # Longer lines with no header are wrapped tokens.
@@ -42,7 +44,20 @@ def detect_format(source: Source, real_values: bool) -> str:
     lines = [line for line in text[:SAMPLE_CHARACTERS].split("\n") if line.strip()]
     if len(text) > SAMPLE_CHARACTERS and len(lines) > TITLE_LINES:
         lines.pop()  # It may be cut short.
-    return _format_of_lines(lines, real_values)
+    return "bytes" if _is_writing(lines) else _format_of_lines(lines, real_values)
+
+
+def _is_writing(lines: list[str]) -> bool:
+    """Whether the lines are code, markup or a list of words, which can have the shape of any format."""
+    if lines[0].startswith('{"'):
+        return True
+    body = lines[1:] or lines  # A header may hold anything.
+    if len(set("".join(body))) < _RICH:
+        return False
+    if sum(map(bool, map(_MARKUP.search, set(body)))) > len(body) / 10:
+        return True
+    words = {line for line in body if line.isalpha() and line.islower()}
+    return len(body) >= 50 and len(words) > 0.9 * len(body) and not _are_blocks(body)
 
 
 def _is_one_row_of_data(text: str) -> bool:

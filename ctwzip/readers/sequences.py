@@ -1,6 +1,7 @@
 """A file in any of the formats as symbols, with an account of how it was read."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from io import BytesIO
 from typing import Any
@@ -102,8 +103,13 @@ class _Reader:
     def tokens(self) -> tuple[Symbols, str]:
         body = text.without_titles(self.source.text, text.words_of, self.header)
         cells = self._cells(lambda index: f"token {index + 1:,}")
-        counts = text.gather_tokens(body.text, self.separator, cells)
-        lengths, layout = self._lines(counts[counts > 0].tolist(), body)
+        rows = text.inner_lists(body.text)
+        counts = text.gather_tokens(rows or body.text, self.separator, cells)
+        lengths = counts[counts > 0].tolist()
+        if rows and not self.join_lines:
+            layout = f", a sequence in each of {len(lengths):,} lists"
+        else:
+            lengths, layout = self._lines(lengths, body)
         return self._from_cells(cells, lengths), f"separated tokens{layout}"
 
     def values(self) -> tuple[Symbols, str]:
@@ -119,14 +125,11 @@ class _Reader:
 
     def table(self, column: Column | None) -> tuple[Symbols, str]:
         table = Table(self.source, [] if column is None else [column], self.header, self.separator)
-        if column is None and len(table.names) > 1:
-            raise InputError(
-                f"this is a table with the columns {table.listing()}: choose one with `column` (--column), "
-                "or read all of the file with the format tokens, values or bytes (--format)"
-            )
-        columns = [1 if column is None else column]
+        columns = [_sole_column(table) if column is None else column]
         if self.real_values:
-            return self._from_values(table.numbers(columns)[:, 0]), table.describe(columns)
+            return self._from_values(table.numbers(columns, missing=self.missing)[:, 0]), table.describe(
+                columns
+            )
         return table.symbols(columns, self.alphabet, missing=self.missing)[0], table.describe(columns)
 
     def fasta(self) -> tuple[Symbols, str]:
@@ -173,7 +176,11 @@ class _Reader:
         return counts, f", a sequence on each of {len(counts):,} lines{_under(body)}"
 
     def _cells(self, place: Place) -> LabelCells | NumberCells:
-        return NumberCells(place) if self.real_values else LabelCells(place, self.alphabet, self.missing)
+        return (
+            NumberCells(place, self.missing)
+            if self.real_values
+            else LabelCells(place, self.alphabet, self.missing)
+        )
 
     def _from_cells(self, cells: LabelCells | NumberCells, lengths: Sequence[int]) -> Symbols:
         if isinstance(cells, LabelCells):
@@ -190,6 +197,21 @@ class _Reader:
             raise InputError(
                 f"bins are for numbers, and the file reads as {kind}: give its format (--format)"
             )
+
+
+def _sole_column(table: Table) -> int:
+    """The only column, apart from one that numbers the rows, as pandas and R write."""
+    if len(table.names) == 1:
+        return 1
+    if len(table.names) == 2:
+        with suppress(InputError):
+            steps = np.diff(table.numbers([1])[:, 0])
+            if len(steps) > 2 and (steps == 1).all():
+                return 2
+    raise InputError(
+        f"this is a table with the columns {table.listing()}: choose one with `column` (--column), "
+        "or take the whole file with the format tokens or bytes (--format)"
+    )
 
 
 def _under(body: text.Body) -> str:

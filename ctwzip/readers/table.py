@@ -93,12 +93,12 @@ class Table:
         """The names of the columns, for a message."""
         return ", ".join(map(repr, self.names[:12])) + ", ..." * (len(self.names) > 12)
 
-    def numbers(self, columns: Sequence[Column]) -> NDArray[np.float64]:
+    def numbers(self, columns: Sequence[Column], *, missing: Sequence[Any] = ()) -> NDArray[np.float64]:
         """An array with a row for each of the table's, and NaN where a value is missing."""
         indices = [self.index(column) for column in columns]
         with naming(self.name):
-            gathered = self._gather(indices, [NumberCells(partial(self._place, index)) for index in indices])
-            return np.column_stack([cells.result() for cells in gathered])
+            empty = [NumberCells(partial(self._place, index), missing) for index in indices]
+            return np.column_stack([cells.result() for cells in self._gather(indices, empty)])
 
     def symbols(
         self,
@@ -110,9 +110,9 @@ class Table:
     ) -> list[Symbols]:
         """Each column as a sequence with an alphabet, or bins, of its own. An empty cell is missing."""
         if bins is not None:
-            numbers = self.numbers(columns)
+            numbers = self.numbers(columns, missing=missing)
             with naming(self.name):
-                return [to_symbols(values, alphabet, bins=bins, missing=missing) for values in numbers.T]
+                return [to_symbols(values, alphabet, bins=bins) for values in numbers.T]
         indices = [self.index(column) for column in columns]
         with naming(self.name):
             empty = [LabelCells(partial(self._place, index), alphabet, missing) for index in indices]

@@ -88,6 +88,14 @@ def character_lines(text: str) -> list[str]:
     return list(filter(None, lines))
 
 
+def inner_lists(text: str) -> str | None:
+    """A list of several lists, as Python, numpy or JSON prints it, with each on one line."""
+    if not re.match(r"\[\s*\[", text):
+        return None
+    rows = re.findall(r"\[([^][]*)\]", text)
+    return "\n".join(" ".join(row.split()) for row in rows) if len(rows) > 1 else None
+
+
 def gather_tokens(text: str, separator: str | None, cells: LabelCells | NumberCells) -> NDArray[np.int32]:
     """Add the tokens to `cells`, and count those of each line. A list's brackets and quotes are dropped."""
     if text.startswith("[") and text.endswith("]"):

@@ -90,7 +90,7 @@ def _parse(fields: dict[str, Any], packed: bytes) -> Saved:
     ):
         raise ValueError("its data does not match its header")
     bounds = np.append(0, lengths.cumsum())
-    edges = None if fields["cuts"] is None else bin_edges([], [-np.inf, *fields["cuts"], np.inf])
+    edges = None if fields["cuts"] is None else bin_edges(np.empty(0), [-np.inf, *fields["cuts"], np.inf])
     symbols = Symbols(codes, alphabet, bounds, bounds[:-1], tuple(lengths.tolist()), True, edges)
     stated, ended = bool(fields["stated"]), bool(fields["ended"])
     return Saved(fields["depth"], fields["beta"], symbols, stated, fields["missing"], ended)

@@ -1,5 +1,6 @@
 import gzip
 import io
+import json
 import textwrap
 
 import numpy as np
@@ -191,7 +192,7 @@ def test_content_past_the_limit_is_refused(read, monkeypatch):
         ("0120", {"alphabet": 2}, "'2' is not in the alphabet"),
         ("\n".join(["0", "oops", *LINE]), {}, "line 2: 'oops' stands among numbers"),
         ("\n".join([*WORDS[:40], "Up", *WORDS]), {}, "line 41: 'Up' is elsewhere 'up'"),
-        ("\n".join(f"{time} {digit}" for time, digit in enumerate(DIGITS)), {}, "--column"),
+        ("\n".join(f"{2 * time} {digit}" for time, digit in enumerate(DIGITS)), {}, "--column"),
         (">a\nAC1GT\n", {"format": "fasta"}, "record 1 holds '1'"),
         ("@a\nACGT\n+\nIIII\n@b\nAC\n", {}, "line 5"),
         ("\n".join(str(1_700_000_000 + 7 * step) for step in range(99)), {}, "bin_width"),
@@ -208,3 +209,51 @@ def test_public_files_are_told_apart(public_data):
         assert "".join(read_sequences(path).labels()) == path.read_text().strip()
     for path in (public_data / "corpora").glob("ca*/*"):
         assert read_sequences(path).format == "bytes"
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [(",x\n", "{},{}\n"), ('"","x"\n', '"{}",{}\n'), ("", "{} {}\n")],
+    ids=["pandas", "R", "bare"],
+)
+def test_a_column_that_numbers_the_rows_leaves_no_choice(read, header, row):
+    symbols = read(header + "".join(row.format(*cells) for cells in enumerate(DIGITS)))
+    assert symbols.labels() == DIGITS
+
+
+@pytest.mark.parametrize("spell", [json.dumps, lambda rows: json.dumps(rows, indent=1), np.array])
+def test_a_list_of_lists_is_a_sequence_in_each(read, spell):
+    symbols = read(str(spell([DIGITS[:125], DIGITS[125:]])), format="tokens")
+    assert symbols.labels() == DIGITS and symbols.lengths == (125, 125)
+
+
+@pytest.mark.parametrize("mark", ["-999", "?"])
+@pytest.mark.parametrize("name", ["data.txt", "data.csv"])
+def test_a_mark_of_a_missing_value_goes_in_no_bin(read, mark, name):
+    symbols = read(f"1.5\n{mark}\n2.5\n3.5\n4.5\n", name, bins=2, missing=[mark])
+    assert symbols.labels() == [0, None, 0, 1, 1]
+
+
+def test_a_mark_given_as_text_suits_the_numbers_of_an_array(read):
+    saved = io.BytesIO()
+    np.save(saved, [3, -1, 4])
+    assert read(saved.getvalue(), missing=["-1"]).labels() == [3, None, 4]
+
+
+def test_a_first_record_may_be_empty(read):
+    assert read(">none\n>some\nGATTACA\n").lengths == (0, 7)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps({"states": DIGITS}),
+        "".join(f'{{"id": {place}, "move": "{word}"}}\n' for place, word in enumerate(WORDS)),
+        "".join(f"https://example.org/{place}/{word}\n" for place, word in enumerate(WORDS)),
+        "".join(f"Option_{place}={word}\n" for place, word in enumerate(WORDS)),
+        "".join(f"{first}{rest}\n" for first in "bcdfghjklmnpqrstvwxz" for rest in ("ay", "ize", "ound")),
+    ],
+    ids=["JSON", "JSON lines", "addresses", "settings", "words"],
+)
+def test_writing_in_the_shape_of_a_sequence_is_bytes(read, text):
+    assert read(text).format == "bytes"
