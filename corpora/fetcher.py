@@ -2,6 +2,7 @@
 
 Calgary, Canterbury, large and artificial are the University of Canterbury's (http://corpus.canterbury.ac.nz).
 Silesia is Sebastian Deorowicz's. The manifest points at public mirrors, which keep each file compressed.
+They go in `corpora/`. The symbol sequences that some tests read from `sequences/` are not fetched.
 """
 
 import csv

@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctwzip import bytemodel
+from ctwzip.analysis.series import part
 from ctwzip.binning import Bins
 from ctwzip.errors import InputError, LimitError
 from ctwzip.readers import FileSymbols
 from ctwzip.symbols import Alphabet, Symbols, to_symbols
 from ctwzip.tree import ContextTree, choose_depth, sampling
 from ctwzip.tree.checks import Seed, central_quantiles, check_count, generator
+from ctwzip.tree.prior import check_settings
 from ctwzip.tree.rates import Rates, drawn_rates
 
 METHODS = "ctw", "map", "posterior"
@@ -24,6 +26,7 @@ CONTEXT_TREE, MAP_TREE, BYTE_MODEL = "context tree", "MAP tree", "byte model"
 MIN_SCORED = 10  # With fewer symbols than this, any figure would be the prior's.
 LARGE_ALPHABET = 17  # From this size on the exact tree learns slowly, and the byte model is tried too.
 
+_MOST_DISTINCT = 0.9
 _FIRST_PREFIX = 64
 _PILOT_DRAWS = 4
 _ABOVE_THE_BOUND = 1.02
@@ -100,7 +103,7 @@ def entropy_rate(
     credibility: float = 0.95,
     seed: Seed = 0,
     executor: Executor | None = None,
-    workers: int | None = None,
+    threads: int | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> EntropyRate:
     """Estimate the entropy rate of one sequence, or of several from one source.
@@ -110,7 +113,7 @@ def entropy_rate(
 
     `depth` is chosen from the data unless it is given. Where it is chosen, the first two methods also put
     bytes and large alphabets through the byte model, and return the lower figure. `progress` is called with
-    each count of further symbols done there, or of draws. The other arguments are those of `ContextTree`.
+    each count of further symbols done, or of draws. The other arguments are those of `ContextTree`.
 
     >>> entropy_rate("aab" * 1000)
     EntropyRate(bits=0.0065, model='context tree', depth=2, n=3,000, symbols=2)
@@ -119,16 +122,20 @@ def entropy_rate(
         raise InputError(f"there is no method {method!r}, only {', '.join(METHODS)}")
     draws, rng = check_count(draws, "draws", sampling.MAX_DRAWS, least=2), generator(seed)
     central_quantiles(credibility)
+    check_settings(depth or 0, beta)
     symbols = to_symbols(data, alphabet, bins=bins, bin_width=bin_width)
     if len(symbols) and len(symbols.alphabet) == 1:
         constant = _result(symbols, 0.0, method, CONTEXT_TREE, 0, len(symbols))
         certain = Rates(np.zeros(draws), np.full(draws, np.nan))
         return _summary(constant, certain, credibility) if method == "posterior" else constant
     _require_enough(symbols, 0)
+    if not (symbols.stated or is_bytes(data)):
+        _require_recurrence(symbols)
     tree = ContextTree(choose_depth(symbols, beta) if depth is None else depth, beta)
     _require_enough(symbols, tree.depth)
-    tree.fit(symbols, executor=executor, workers=workers)
     large = depth is None and (suits_byte_model(data) or suits_byte_model(symbols))
+    fit_is_the_work = method != "posterior" and not large
+    tree.fit(symbols, executor=executor, threads=threads, progress=progress if fit_is_the_work else None)
     if method == "posterior":
         if large:
             _require_credible_posterior(tree, symbols)
@@ -153,8 +160,7 @@ def running_entropy_rate(data: Any, *, points: int = 200, **options: Any) -> Run
     >>> running.n.tolist(), running.bits.round(2).tolist()
     ([1, 55, 2998], [1.0, 0.2, 0.01])
     """
-    if not isinstance(points, int | np.integer) or points < 2:
-        raise InputError(f"the number of points must be a whole number from 2 up, not {points!r}")
+    check_count(points, "points", least=2)
     if options.pop("method", "ctw") != "ctw":
         raise InputError("the running estimate is a code length: its method is 'ctw'")
     reading = {name: options.pop(name, None) for name in ("alphabet", "bins", "bin_width")}
@@ -245,11 +251,30 @@ def _require_enough(symbols: Symbols, depth: int) -> None:
         )
 
 
+def _require_recurrence(symbols: Symbols) -> None:
+    """Where nearly every symbol is new, the size of the alphabet found would be all that is measured."""
+    if len(symbols.alphabet) > _MOST_DISTINCT * len(symbols):
+        raise InputError(
+            f"the data is too short to estimate an entropy rate: {len(symbols.alphabet):,} of its "
+            f"{len(symbols):,} symbols differ. Give bins for measurements, or else state the alphabet"
+        )
+
+
 def _byte_model_bits(symbols: Symbols, count: int, progress: Callable[[int], None] | None) -> float:
     """The byte model's code length for each of the first `count` symbols."""
-    data = _as_bytes(symbols.codes[:count], symbols.alphabet)
+    data = _as_bytes(_shuffled_runs(part(symbols, 0, count)), symbols.alphabet)
     tick = progress and (lambda done: progress(done * count // len(data)))
     return bytemodel.code_length(data, tick=tick) / count
+
+
+def _shuffled_runs(symbols: Symbols) -> NDArray[Any]:
+    """The byte model knows no breaks. With the runs in a random order, one says nothing of the next."""
+    if len(symbols.origins) < 2:
+        return symbols.codes
+    order = generator(0).permutation(len(symbols.origins))
+    lengths = np.diff(symbols.bounds)[order]
+    shifts = symbols.bounds[order] - (lengths.cumsum() - lengths)
+    return np.asarray(symbols.codes[np.arange(len(symbols)) + np.repeat(shifts, lengths)])
 
 
 def _as_bytes(codes: NDArray[Any], alphabet: tuple[Any, ...]) -> NDArray[np.uint8]:

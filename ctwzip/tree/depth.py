@@ -1,5 +1,6 @@
 """Choosing a tree's depth from the data."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -50,12 +51,18 @@ def choose_depth(
 def generous_depth(data: Any, beta: float | None = None) -> int:
     """A depth that leaves the posterior room: twice the chosen one and at least 10, if the data can spare it.
 
+    At the chosen depth itself the longest contexts cannot split, which flatters the best tree's posterior.
+    Long data, where each level costs much memory, deepens only while the contexts stay few.
+
     >>> generous_depth("aab" * 100)
     10
     """
     symbols = to_symbols(data)
     depth = choose_depth(symbols, beta)
-    return max(depth, min(max(2 * depth, _ROOMY), _depth_that_spares(symbols.bounds, 3 / 4)))
+    roomy = min(max(2 * depth, _ROOMY), _depth_that_spares(symbols.bounds, 3 / 4))
+    if len(symbols) > _SAMPLE:
+        roomy = min(roomy, int(math.log(_SAMPLE, max(len(symbols.alphabet), 2))))
+    return max(depth, roomy)
 
 
 def _least_good_depth(tree: Tree, beta: float | None, tick: Callable[[], object]) -> int:

@@ -92,7 +92,7 @@ def test_a_map_tree_with_too_many_states_is_weighted_by_the_data(monkeypatch):
 def test_an_executor_changes_nothing():
     data = TreeModel({"0": [0.7, 0.3], "1": [0.2, 0.8]}).simulate(20_000)
     with ThreadPoolExecutor(2) as executor:
-        assert entropy_rate(data, executor=executor, workers=2).bits == pytest.approx(entropy_rate(data).bits)
+        assert entropy_rate(data, executor=executor, threads=2).bits == pytest.approx(entropy_rate(data).bits)
 
 
 @pytest.mark.parametrize(
@@ -128,3 +128,13 @@ def test_the_running_estimate_follows_the_byte_model():
 
 def test_the_running_estimate_of_a_constant_is_zero():
     assert not running_entropy_rate("a" * 20).bits.any()
+
+
+def test_the_order_of_separate_sequences_lends_the_byte_model_nothing():
+    rate = entropy_rate([[place % 20] for place in range(4000)])
+    assert rate.bits == pytest.approx(math.log2(20), abs=0.05)
+
+
+def test_symbols_that_never_recur_say_nothing():
+    with pytest.raises(InputError, match="1,000 of its 1,000 symbols differ"):
+        entropy_rate(np.random.default_rng(0).permutation(1000))

@@ -7,6 +7,7 @@ import pytest
 from corpora.sources import BIASED_DIE, DNA, HIDDEN_MARKOV, SPIKE_TRAIN, TERNARY_CHAIN
 from ctwzip import ContextTree, InputError, LimitError
 from ctwzip.tree import choose_depth, learner
+from ctwzip.tree.depth import generous_depth
 
 TERNARY = TERNARY_CHAIN.sample(3000)
 
@@ -168,3 +169,10 @@ def test_the_chosen_depth_follows_the_source(monkeypatch):
 def test_the_code_length_approaches_each_source_s_entropy_rate(source):
     tree = ContextTree(24).fit(source.sample(300_000))
     assert tree.code_length / tree.n_scored == pytest.approx(source.bits, abs=0.007)
+
+
+def test_a_generous_depth_keeps_the_contexts_of_long_data_few(monkeypatch):
+    data = np.random.default_rng(0).integers(0, 4, 9000)
+    assert generous_depth(data) == 10
+    monkeypatch.setattr("ctwzip.tree.depth._SAMPLE", 5000)
+    assert generous_depth(data) == 6  # 4**6 <= 5000 < 4**7

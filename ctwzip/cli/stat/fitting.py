@@ -33,15 +33,15 @@ def working(label: str, total: int | None = None) -> Iterator[Callable[[int], No
             finished.set()
 
 
-def fit_tree(symbols: Symbols, options: Namespace, generous: bool = False) -> "ContextTree":
-    """The tree of `add_model_options` and `add_scheduler_option`; by default of `generous_depth`, if so."""
+def fit_tree(symbols: Symbols, options: Namespace, *, generous: bool = True) -> "ContextTree":
+    """The tree that the options ask for. A chosen depth is `generous` for all that rests on the posterior."""
     from ctwzip.tree import ContextTree
     from ctwzip.tree.depth import choose_depth, generous_depth
 
-    with scheduler(options) as place, working("Fitting"):
+    with scheduler(options) as place, working("Fitting", len(symbols)) as advance:
         choose = generous_depth if generous else choose_depth
         depth = choose(symbols, options.beta) if options.depth is None else options.depth
-        return ContextTree(depth, options.beta).fit(symbols, **place)
+        return ContextTree(depth, options.beta).fit(symbols, progress=advance, **place)
 
 
 def depth_fact(depth: int | None, options: Namespace) -> str | None:

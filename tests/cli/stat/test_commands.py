@@ -121,3 +121,14 @@ def test_words_are_simulated_one_to_a_line(ctwstat):
 def test_a_bad_model_is_refused(ctwstat, text, cause):
     Path("model.json").write_text(text)
     assert cause in ctwstat("simulate", "model.json").err
+
+
+def test_a_chosen_depth_does_not_flatter_the_posterior(ctwstat, public_data):
+    result = ctwstat("tree", public_data / "sequences" / "ternary_chain.txt", "--json").json
+    assert len(result["leaves"]) == 13 and result["posterior"] == pytest.approx(0.368, abs=1e-3)
+
+
+def test_a_tree_that_has_learnt_nothing_does_not_predict(ctwstat, tmp_path):
+    (tmp_path / "data").write_text("aab" * 10)
+    outcome = ctwstat("predict", "data", "-D", 50)
+    assert outcome.status == 1 and "no symbol has 50 before it" in outcome.err

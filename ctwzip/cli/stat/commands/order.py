@@ -24,7 +24,7 @@ def run(options: Namespace) -> Report:
     from ctwzip.plot.posterior import plot_order
 
     with naming(symbols.name):
-        tree = fit_tree(symbols, options, generous=True)
+        tree = fit_tree(symbols, options)
         with working("Weighing"):
             order = tree.order_posterior()
     low, high = order.interval(options.credibility)

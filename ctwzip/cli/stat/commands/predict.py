@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ctwzip.analysis.series import part
 from ctwzip.cli.stat import arguments
 from ctwzip.cli.stat.fitting import depth_fact, fit_tree, working
 from ctwzip.cli.stat.report import Block, Report, facts, table
@@ -37,7 +38,9 @@ def run(options: Namespace) -> Report:
         raise InputError("--frozen and --each are about held-out data: give --holdout or --test")
     symbols = arguments.read_input(options)
     training, held_out, about = _divide(symbols, options)
-    tree = fit_tree(training, options)
+    tree = fit_tree(training, options, generous=False)
+    if not tree.n_scored:
+        raise InputError(f"{symbols.name}: no symbol has {tree.depth:,} before it: give a smaller depth")
     about = arguments.input_facts(symbols) | about | {"Depth": depth_fact(tree.depth, options)}
     data: dict[str, Any] = {
         "depth": tree.depth,
@@ -103,16 +106,7 @@ def _divide(symbols: FileSymbols, options: Namespace) -> tuple[Symbols, Symbols 
     if not 0 < size < len(symbols):
         raise InputError(f"{symbols.name}: cannot hold out {size:,} of its {len(symbols):,} symbols")
     cut = len(symbols) - size
-    return _part(symbols, 0, cut), _part(symbols, cut, len(symbols)), {}
-
-
-def _part(symbols: Symbols, start: int, stop: int) -> Symbols:
-    """Some of the symbols, with each of their runs as a sequence."""
-    bounds = np.unique(np.clip(symbols.bounds, start, stop)) - start
-    lengths = tuple(np.diff(bounds).tolist())
-    return replace(
-        symbols, codes=symbols.codes[start:stop], bounds=bounds, origins=bounds[:-1], lengths=lengths
-    )
+    return part(symbols, 0, cut), part(symbols, cut, len(symbols)), {}
 
 
 def _amount(text: str) -> float:

@@ -33,9 +33,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> Report:
     symbols = arguments.read_input(options)
-    tree = fit_tree(symbols, options)
-    with working("Searching"), naming(symbols.name):
-        models = tree.top_trees(options.top)
+    with naming(symbols.name):
+        tree = fit_tree(symbols, options)
+        with working("Searching"):
+            models = tree.top_trees(options.top)
     from ctwzip.plot.trees import plot_trees
 
     best, draw = models[0], partial(plot_trees, models)
