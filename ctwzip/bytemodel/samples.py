@@ -15,6 +15,7 @@ from ctwzip.jit import kernel
 
 _FITTED_SAMPLES = 1 << 13
 _ROW_WINDOW = 1 << 15
+_CALM = 24  # Places smoother than this weigh about the same, or a flat background would decide the fit.
 
 
 def fit_samples(data: NDArray[np.uint8], size: int, stride: int) -> tuple[int, tuple[int, ...], float]:
@@ -34,14 +35,13 @@ def _row_length(samples: NDArray[np.signedinteger], longest: int) -> int:
 
 
 def _fit(samples: NDArray[np.signedinteger], taps: NDArray[np.int64]) -> tuple[tuple[int, ...], float]:
-    """Least squares, with large errors weighing less, since bits grow only with their logarithm."""
+    """Least squares, with rough places weighing less, since bits grow only with an error's logarithm."""
     scattered = np.arange(min(_FITTED_SAMPLES, len(samples) // 64)) * 0x9E3779B1
     at = taps.max() + scattered % (len(samples) - taps.max())
     rows = (samples[at[:, None] - np.append(taps, 0)] - samples[at - 1, None]).astype(float)
-    errors = rows[:, -1].copy()
-    for _ in range(3):
-        system = np.zeros((len(taps), len(taps) + 1))
-        _least_squares(rows, 1 / (np.median(errors * errors) + 1 + errors * errors), system, errors)
+    spreads = _CALM + np.abs(rows).sum(axis=1) / rows.shape[1]
+    system, errors = np.zeros((len(taps), len(taps) + 1)), np.empty(len(rows))
+    _least_squares(rows, 1 / (spreads * spreads), system, errors)
     rounded = np.clip(np.rint(system[:, -1] * (1 << COEFFICIENT_BITS)), -32768, 32767).astype(int)
     mantissas, exponents = np.frexp(1 + 2 * np.abs(errors))
     bits = math.fsum((exponents + 2 * mantissas - 2).tolist())
@@ -63,7 +63,7 @@ def _least_squares(
             for j in range(size + 1):
                 system[i, j] += weighted * rows[row, j]
     for i in range(size):
-        system[i, i] = system[i, i] * 1.000001 + 1  # A ridge keeps every pivot positive.
+        system[i, i] = system[i, i] * 1.000001 + 1e-30  # A ridge keeps every pivot positive.
     for pivot in range(size):
         for i in range(size):
             factor = system[i, pivot] / system[pivot, pivot] if i != pivot else 0.0
