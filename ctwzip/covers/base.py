@@ -24,14 +24,17 @@ class CoverEstimator(BaseEstimator):  # type: ignore[misc]
     """An estimator whose `fit` is `partial_fit` from scratch, and whose state is `forest_`."""
 
     n_estimators: int
+    n_features_in_: int
     random_state: Any
 
     def _shape(self, overlap: int = 1, direction: str = "root-first") -> Shape:
         check_count("n_estimators", self.n_estimators, 1, MAX_TREES)
         check_count("overlap", overlap, 1, MAX_OVERLAP)
         check_choice("direction", direction, DIRECTIONS)
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        return Shape(int(self.n_estimators), int(overlap), direction == "walk", seed)
+        seed = self.random_state
+        if not (isinstance(seed, Integral) and int(seed) >= 0):  # A RandomState is slow to start.
+            seed = check_random_state(seed).randint(2**31)
+        return Shape(int(self.n_estimators), int(overlap), direction == "walk", int(seed))
 
     def _forget(self) -> None:
         self.__dict__.pop("forest_", None)
@@ -40,11 +43,12 @@ class CoverEstimator(BaseEstimator):  # type: ignore[misc]
         return hasattr(self, "forest_") and self.forest_.count > 0
 
     def _training_data(self, X: Any, y: Any = _NO_TARGET, **checks: bool) -> Any:
-        if not hasattr(self, "forest_"):
-            return validate_data(self, X, y, dtype=np.float64, **checks)
-        if self._is_plainly_valid(X, y):
+        is_first = not hasattr(self, "forest_")
+        # scikit-learn's checks take longer than learning a few dozen rows, so plain arrays go round them.
+        if self._is_plainly_valid(X, y) and (is_first or X.shape[1] == self.n_features_in_):
+            self.n_features_in_ = X.shape[1]
             return X if y is _NO_TARGET else (X, y)
-        return validate_data(self, X, y, reset=False, dtype=np.float64, **checks)
+        return validate_data(self, X, y, reset=is_first, dtype=np.float64, **checks)
 
     def _query_data(self, X: Any, y: Any = _NO_TARGET, **checks: bool) -> Any:
         if not self.__sklearn_is_fitted__():
@@ -52,8 +56,7 @@ class CoverEstimator(BaseEstimator):  # type: ignore[misc]
         return self._training_data(X, y, **checks)
 
     def _is_plainly_valid(self, X: Any, y: Any) -> bool:
-        """Whether scikit-learn's checks can be skipped. They take longer than learning a row."""
-        if not (_is_finite_array(X, "d") and X.shape[1:] == (self.n_features_in_,)):
+        if not (_is_finite_array(X, "d") and X.ndim == 2):
             return False
         has_target = y is _NO_TARGET or (_is_finite_array(y, "dlq?") and y.shape == X.shape[:1])
         return has_target and not hasattr(self, "feature_names_in_")

@@ -25,8 +25,11 @@ LOCAL_MODELS = {
 # Smaller leaves and more candidates for a split lower the loss a little, and slow learning a lot.
 LEAF_SIZE, MOST_CANDIDATES = 32, 8
 STOP_PRIOR = 0.25
+# More rehearsals bring rows sorted by class closer to shuffled ones, and slow their learning.
+REHEARSALS = 12
 # Each cell holds a slope for each feature and class.
 MAX_SLOPES = 100_000
+_FIRST_CELLS = 64  # Growing the arrays from nothing would take longer than learning a small table.
 
 
 class LabelForest(Forest):
@@ -45,26 +48,29 @@ class LabelForest(Forest):
         units.centre[-1], units.scale[-1] = 0, 1
         return units
 
-    def _new_model(self, count: int) -> labels.Classifiers:
+    def _new_model(self, count: int, units: Units) -> Any:
         settings = {"walk": self.shape.walk, "leaf_size": LEAF_SIZE, "stop_prior": STOP_PRIOR}
-        return labels.Classifiers(
+        model = labels.Classifiers(
             tuned_cover(range(self.features), self.classes, self.shape.overlap, MOST_CANDIDATES, **settings),
             prior_weights=np.array(LOCAL_MODELS[self.local_model]),
             experts=np.zeros(0, labels.EXPERTS),
             counts=np.zeros((0, self.classes)),
             slopes=np.zeros((0, self.features + 1, self.classes), np.float32),
             forecasts=np.zeros((3, self.classes)),
-            learnt_rows=self._standard[:0],
+            learnt_rows=np.zeros((0, self.features + 1)),
+            shuffled=count,
+            rehearsals=REHEARSALS,
         )
+        return with_room(model, _FIRST_CELLS, len(self._seeds) * count)
 
     def _with_room(self, model: labels.Classifiers) -> Any:
         return with_room(model, 3 * len(self._seeds), len(self._seeds))
 
     def _run(self, model: labels.Classifiers, batch: Batch, start: int, stop: int) -> int:
-        return labels.run(model._replace(learnt_rows=self._standard), batch, start, stop)
+        return labels.run(model._replace(learnt_rows=batch.rows), batch, start, stop)
 
     def probabilities(self, features: Floats) -> Floats:
-        model = self._reader()._replace(learnt_rows=self._standard)
+        model = self._reader()._replace(learnt_rows=self._standing().rows)
         rows = self.units.standard(np.column_stack([features, np.zeros(len(features))]))
         totals = np.zeros((len(rows), self.classes))
         for part in self._slices(len(rows)):
@@ -81,9 +87,9 @@ class CoverClassifier(ClassifierMixin, CoverEstimator):  # type: ignore[misc]
     """An online Bayesian classifier.
 
     Each cell of a cover of X holds a `local_model`: class "counts", a "linear" logistic model, the nearest
-    "neighbour" among its latest rows, or their "mixture". The prediction averages `n_estimators` recursions,
-    each over `overlap` trees, in the `direction` "root-first" or "walk". The defaults favour speed:
-    `n_estimators=8, overlap=2` often has a lower loss.
+    "neighbour" in a sample of its rows, or their "mixture". The prediction averages `n_estimators`
+    recursions, each over `overlap` trees, in the `direction` "root-first" or "walk". The defaults favour
+    speed: `n_estimators=8, overlap=2` often has a lower loss.
 
     >>> X = np.random.default_rng(0).normal(size=(1000, 2))
     >>> y = np.where(np.hypot(*X.T) < 1, "inside", "outside")
@@ -120,16 +126,17 @@ class CoverClassifier(ClassifierMixin, CoverEstimator):  # type: ignore[misc]
             if classes is None:
                 raise InputError("classes must be passed on the first call to partial_fit")
             _check_labels(targets)
-        elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+            return self._learn(features, targets, np.unique(classes))
+        if classes is not None and set(np.ravel(classes).tolist()) != set(self.classes_.tolist()):
             raise InputError(
                 f"classes must stay as on the first call to partial_fit: {self.classes_.tolist()}"
             )
-        return self._learn(features, targets, self.classes_ if classes is None else np.unique(classes))
+        return self._learn(features, targets, self.classes_)
 
     def _learn(self, features: Floats, targets: NDArray[Any], classes: NDArray[Any]) -> Self:
-        if not (known := np.isin(targets, classes)).all():
-            raise InputError(f"the label {targets[~known].tolist()[0]!r} is not among {classes.tolist()}")
-        rows = learnable(features, np.searchsorted(classes, targets))
+        if unknown := set(targets.tolist()).difference(classes.tolist()):
+            raise InputError(f"the label {min(unknown, key=str)!r} is not among {classes.tolist()}")
+        rows = learnable(features, classes.searchsorted(targets))
         if not hasattr(self, "forest_"):
             check_choice("local_model", self.local_model, LOCAL_MODELS)
             shape = self._shape(self.overlap, self.direction)

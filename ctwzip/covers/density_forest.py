@@ -9,7 +9,8 @@ from ctwzip.covers.engine import nested, summaries
 from ctwzip.covers.engine.cells import MAX_DEPTH, Floats, with_room
 from ctwzip.covers.engine.gaussian import COLUMN, TARGET, Gaussians
 from ctwzip.covers.engine.online import SCORE, Batch
-from ctwzip.covers.forest import Forest, Shape, last_planting, next_planting, tuned_cover
+from ctwzip.covers.forest import Forest, Shape, last_takeover, next_takeover, tuned_cover
+from ctwzip.covers.units import Units
 from ctwzip.errors import LimitError
 
 # Each cell holds columns² / 2 numbers.
@@ -21,10 +22,19 @@ FEATURE_LEAF, TARGET_LEAF = 32, 10
 FEATURE_STOP_PRIOR, TARGET_STOP_PRIOR = 0.5, 0.7
 # A new cell's prior is its parent's posterior, worth this many rows for the mean and for the covariance.
 MEAN_PRIOR_ROWS, COVARIANCE_PRIOR_ROWS = 0.2, 0.5
+# Given features, the target is often far narrower in a cell than in its parent, so the mean and the target's
+# variance get weaker priors. Its splits are the best of a few, which finds the gap between two modes.
+CONDITIONAL_PRIOR_ROWS, CONDITIONAL_CANDIDATES = (0.05, 0.07), 4
 CONCENTRATION = 2.0
 # Intervals are calibrated on folds until this many rows are held out, and on some imagined calibrated ones.
 FOLDS, HELD_OUT_ROWS, CALIBRATED_PRIOR_ROWS = 8, 5000, 20
 _NEVER = 2**62
+
+
+def _log_mean(scores: Floats) -> Floats:
+    """The log of the trees' average prediction, from the log of each."""
+    top = scores.max(axis=0)
+    return np.asarray(top + np.log(np.exp(scores - top).mean(axis=0)))
 
 
 class DensityForest(Forest):
@@ -40,7 +50,7 @@ class DensityForest(Forest):
         self.local_model = local_model
         self._held_out_masses = 0, np.zeros(0)
 
-    def _new_model(self, count: int) -> nested.Trees:
+    def _new_model(self, count: int, units: Units) -> nested.Trees:
         width, (gaussian_prior, cuts_targets) = self._given.shape[1], LOCAL_MODELS[self.local_model]
         targets = width - self.features
         outer = tuned_cover(
@@ -60,11 +70,23 @@ class DensityForest(Forest):
             concentration=CONCENTRATION,
         )
         columns = np.zeros(1 + width, COLUMN)
-        columns["least_variance"][1:] = self.units.resolution**2 / 12
+        columns["least_variance"][1:] = units.resolution**2 / 12
         columns["prior_rows"] = [MEAN_PRIOR_ROWS] + [COVARIANCE_PRIOR_ROWS] * width
+        if self.features:
+            columns["prior_rows"][[0, -1]] = CONDITIONAL_PRIOR_ROWS
+            inner.plan["candidates"] = CONDITIONAL_CANDIDATES
         factors = np.zeros((0, (width + 1) * (width + 2) // 2))
         gaussians = Gaussians(inner, gaussian_prior, columns, factors, np.zeros((0, targets), TARGET))
         return nested.Trees(outer, np.zeros(0, np.int64), gaussians)
+
+    def _lessons(self, units: Units, start: int, stop: int) -> Floats:
+        """Rounded targets are spread evenly over their steps, or the density would peak at each value."""
+        rows, steps = super()._lessons(units, start, stop), units.rounding[self.features :]
+        if steps.any():
+            # A row's offsets depend on its place alone, whichever call brought it.
+            random = np.random.Generator(np.random.PCG64(self.shape.seed).advance(start * len(steps)))
+            rows[:, self.features :] += steps * (random.random((len(rows), len(steps))) - 0.5)
+        return rows
 
     def _with_room(self, model: nested.Trees) -> Any:
         trees, visits = len(self._seeds), self.shape.overlap * (MAX_DEPTH + 2)
@@ -80,17 +102,17 @@ class DensityForest(Forest):
     def log_density(self, rows: Floats) -> Floats:
         model = self._reader()
         _, scores = self._work(model, SCORE, self.roots, self.units.standard(rows), np.arange(len(rows)))
-        return scores - self._log_unit_volume()
+        return _log_mean(scores) - self._log_unit_volume()
 
     def extend_scoring(self, rows: Floats) -> Floats:
         """Learn rows, and return the log-density that each had just before it was learnt."""
         scores, done = np.empty(len(rows)), 0
         while done < len(rows):
-            self._reader()
-            part = slice(done, min(done + next_planting(self.count) - 1 - self.count, len(rows)))
+            self._standing()
+            part = slice(done, min(done + next_takeover(self.count) - 1 - self.count, len(rows)))
             if part.stop > done:
-                scores[part] = self.extend(rows[part]) - self._log_unit_volume()
-            else:  # This row brings on a planting.
+                scores[part] = _log_mean(self.extend(rows[part])) - self._log_unit_volume()
+            else:  # This row brings on a new stand.
                 part = slice(done, done + 1)
                 scores[part] = self.log_density(rows[part])
                 self.extend(rows[part])
@@ -100,15 +122,19 @@ class DensityForest(Forest):
     def _planted_on(self, rows: Floats, count: int) -> Self:
         """A forest like this one, which holds `rows` but has learnt only the first `count`."""
         other = type(self)(rows.shape[1], self.features, self.shape, self.local_model)
-        other._given, other._standard, other.count = rows, np.empty_like(rows), count
-        other._model = other._plant(count)
+        other._given, other.count = rows, count
+        other._stand = other._plant(count)
+        other._grow(other._stand, count)
         return other
 
     def entropy(self) -> float:
         """The nats per row of a sequential code for the second half of the rows, in a shuffled order."""
-        half = self.count // 2
-        coder = self._planted_on(np.random.default_rng(self.shape.seed).permutation(self.rows), half)
-        _, scores = coder._learn(coder._model, half, self.count)
+        half, random = self.count // 2, np.random.default_rng(self.shape.seed)
+        rows, steps = random.permutation(self.rows), self.units.resolution * self.units.scale
+        # Spreading a discrete target over its step, however coarse, makes this its discrete entropy.
+        rows[:, self.features :] += (steps * (random.random(rows.shape) - 0.5))[:, self.features :]
+        coder = self._planted_on(rows, half)
+        scores = _log_mean(coder._grow(coder._standing(), self.count))
         return coder._log_unit_volume() - float(scores.mean())
 
     def _summarise(self, rows: Floats, levels: Floats) -> Floats:
@@ -131,9 +157,9 @@ class DensityForest(Forest):
 
         Averaging trees cancels their errors but keeps their widths, so this is often less than `coverage`.
         """
-        planted = last_planting(self.count)
-        if self._held_out_masses[0] != planted:
-            self._held_out_masses = planted, self._cross_validate(planted)
+        takeover = last_takeover(self.count)
+        if self._held_out_masses[0] != takeover:
+            self._held_out_masses = takeover, self._cross_validate(takeover)
         # Tied targets can sit at the very centre; their intervals must still have some width.
         return max(float(np.quantile(self._held_out_masses[1], coverage)), coverage / 2)
 

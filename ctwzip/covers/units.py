@@ -9,6 +9,8 @@ from ctwzip.covers.engine.cells import EDGE, Floats
 
 _TRIMMED_SHARE = 0.05  # At each end of a column, when its scale is measured.
 _RESOLUTIONS = (1e-9, 4.0)  # The finest and the coarsest, in standard units.
+# Values that are all further apart than this, in standard units, are categories rather than measurements.
+_COARSEST_ROUNDING = 1.2
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Units:
     centre: Floats
     scale: Floats
     resolution: Floats  # The least gap between two values of a column, in standard units.
+    rounding: Floats  # The same for a column of counts or rounded values, which shows in ties; else zero.
 
     @classmethod
     def of(cls, rows: Floats) -> Self:
@@ -28,8 +31,10 @@ class Units:
         scale = np.where(scale > 0, scale, _deviation(offsets))
         scale = np.where(scale > 0, scale, 1.0)
         gaps = np.diff(ordered, axis=0)
-        gap = np.min(gaps, axis=0, where=gaps > 0, initial=np.inf)
-        return cls(centre, scale, np.where(gap < np.inf, np.clip(gap / scale, *_RESOLUTIONS), 1.0))
+        gap = np.min(gaps, axis=0, where=gaps > 0, initial=np.inf) / scale
+        is_rounded = (gap < _COARSEST_ROUNDING) & (gaps == 0).any(axis=0)
+        resolution = np.where(gap < np.inf, gap.clip(*_RESOLUTIONS), 1.0)
+        return cls(centre, scale, resolution, np.where(is_rounded, gap, 0.0))
 
     def standard(self, rows: Floats) -> Floats:
         with np.errstate(over="ignore"):

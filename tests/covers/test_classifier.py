@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from sklearn.datasets import load_wine, make_moons
-from sklearn.metrics import log_loss
+from sklearn.datasets import load_digits, make_moons
+from sklearn.model_selection import train_test_split
 
 from ctwzip.covers import CoverClassifier
 from ctwzip.errors import InputError
@@ -25,10 +25,19 @@ def test_probabilities_come_close_to_the_true_ones():
     assert np.abs(model.predict_proba(X[:1000])[:, 1] - truth[:1000]).mean() < 0.05
 
 
-def test_rows_sorted_by_class_do_no_harm():
-    X, y = load_wine(return_X_y=True)
-    model = CoverClassifier(random_state=0).fit(X[::2], y[::2])
-    assert log_loss(y[1::2], model.predict_proba(X[1::2])) < 0.15
+@pytest.mark.parametrize(
+    "data",
+    [load_digits(return_X_y=True), make_moons(2000, noise=0.3, random_state=0)],
+    ids=["digits", "moons"],
+)
+def test_rows_sorted_by_class_do_little_harm(data):
+    # At this size the last 278 rows come after the shuffled ones: two whole classes of digits.
+    X, test_X, y, test_y = train_test_split(*data, train_size=1270, random_state=0)
+    shuffled, ordered = (
+        CoverClassifier(random_state=0).fit(X[order], y[order]).score(test_X, test_y)
+        for order in (slice(None), np.argsort(y, kind="stable"))
+    )
+    assert ordered > shuffled - 0.025
 
 
 def test_a_class_not_yet_seen_keeps_some_probability():

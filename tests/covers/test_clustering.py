@@ -47,3 +47,11 @@ def test_prominence_sets_how_deep_a_valley_must_be():
     X, _ = make_blobs(2000, centers=[[0], [3.6]], random_state=0)  # The valley is 0.93 nats deep.
     found = [len(CoverClustering(prominence=nats, random_state=0).fit(X).modes_) for nats in (0.5, 1.5)]
     assert found == [2, 1]
+
+
+@pytest.mark.parametrize("step", [1, 0.1])
+def test_the_gaps_between_counts_are_no_valleys(step):
+    counts = np.random.default_rng(0).poisson(5, (2000, 2))
+    assert len(CoverClustering(random_state=0).fit(step * counts).modes_) == 1
+    counts[:500, 0] += 20
+    assert np.bincount(CoverClustering(random_state=0).fit_predict(step * counts)).tolist() == [1500, 500]

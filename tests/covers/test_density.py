@@ -13,7 +13,7 @@ def fitted(rows, trees=8):
 
 def steps(model, column, count):
     """Midpoints and widths that cover nearly the whole line. None straddles a jump in the density."""
-    cells, units = model.forest_._model.inner.cover.cells, model.forest_.units
+    cells, units = model.forest_._reader().inner.cover.cells, model.forest_.units
     cuts = cells["threshold"][(cells["child"] > 0) & (cells["column"] == column)]
     edges = np.union1d(np.sinh(np.linspace(-7, 7, count)), cuts) * units.scale[column] + units.centre[column]
     return (edges[1:] + edges[:-1]) / 2, np.diff(edges)
@@ -48,21 +48,25 @@ def test_outliers_cost_the_other_rows_little():
 
 
 def test_sorted_rows_keep_the_trees_shallow_and_the_fit_close():
-    rows, test = (
-        SMOOTH.sample(10_239, seed=0),
-        SMOOTH.sample(2000, seed=1),
-    )  # A fifth follow the last planting.
+    # A fifth of these rows come after the shuffled ones.
+    rows, test = SMOOTH.sample(10_239, seed=0), SMOOTH.sample(2000, seed=1)
     model = fitted(np.sort(rows, axis=0), trees=4)
-    assert model.forest_._model.inner.cover.cells["depth"].max() < 45
+    assert model.forest_._reader().inner.cover.cells["depth"].max() < 45
     assert model.score(test) > SMOOTH.log_density(test).mean() - 0.03
 
 
-def test_on_integers_each_value_gets_its_probability_within_half_a_unit():
+def test_on_integers_the_density_is_each_values_probability():
     counts, values = np.random.default_rng(0).poisson(4, size=(5000, 1)), np.arange(1, 9)
-    around = values[:, None] + np.linspace(-0.49, 0.49, 50)
-    found = np.exp(fitted(counts).score_samples(around.reshape(-1, 1))).reshape(around.shape)
-    np.testing.assert_allclose(found.mean(axis=1), stats.poisson.pmf(values, 4), rtol=0.15)
-    assert found.max() < 0.4  # The density does not collapse onto the values.
+    found = np.exp(fitted(counts).score_samples(values[:, None]))
+    np.testing.assert_allclose(found, stats.poisson.pmf(values, 4), rtol=0.15)
+
+
+@pytest.mark.parametrize("step", [0.1, 0.5])
+def test_rounding_leaves_the_density_smooth_and_the_entropy_right(step):
+    model = fitted(step * (np.random.default_rng(0).normal(size=(10_000, 1)) / step).round())
+    x = np.linspace(-1, 1, 81)
+    np.testing.assert_allclose(np.exp(model.score_samples(x[:, None])), stats.norm.pdf(x), rtol=0.15)
+    assert model.entropy() == pytest.approx(stats.norm.entropy(), abs=0.05)
 
 
 def test_samples_follow_the_density():
@@ -88,3 +92,8 @@ def test_entropy_is_that_of_the_source_even_if_rows_are_sorted():
 def test_entropy_needs_a_few_rows():
     with pytest.raises(InputError, match="at least 4 rows"):
         fitted([[1.0]]).entropy()
+
+
+def test_entropy_of_a_binary_column_is_the_discrete_one():
+    bits = np.random.default_rng(0).random((3000, 1)) < 0.3
+    assert fitted(bits).entropy() == pytest.approx(stats.bernoulli(0.3).entropy(), abs=0.05)

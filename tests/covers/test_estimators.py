@@ -19,7 +19,7 @@ from ctwzip.covers import (
     CoverDensity,
     CoverRegressor,
 )
-from ctwzip.covers.forest import Forest
+from ctwzip.covers.forest import LEAD_PARTS, Forest
 from ctwzip.errors import InputError, LimitError
 
 KINDS = [CoverDensity, CoverConditionalDensity, CoverRegressor, CoverClassifier, CoverClustering]
@@ -59,13 +59,60 @@ def test_passes_the_checks_of_scikit_learn(kind):
     check_estimator(kind())
 
 
-@pytest.mark.parametrize("batch", [1, 37])
-def test_partial_fit_equals_fit(estimator, data, batch):
-    X, y = data
+@pytest.mark.parametrize(("batch", "decimals"), [(1, 9), (37, 9), (7, 1)])
+def test_partial_fit_equals_fit(estimator, data, batch, decimals):
+    X, y = (each.round(decimals) for each in data)
     whole = clone(estimator).fit(X, y)
     for start in range(0, len(X), batch):
         learn(estimator, X[start : start + batch], y[start : start + batch])
     np.testing.assert_array_equal(answers(estimator, X, y), answers(whole, X, y))
+
+
+@pytest.mark.parametrize("cuts", [range(1200, 1290), [1250, 1251, 1270, 1600], [1100, 1279, 1280]], ids=str)
+def test_partial_fit_equals_fit_while_a_stand_grows_in_the_background(estimator, cuts):
+    X = np.random.default_rng(0).normal(size=(1620, 2))
+    y = targets(estimator, X)
+    whole = clone(estimator).fit(X, y)
+    for rows in np.split(np.arange(len(X)), list(cuts)):
+        learn(estimator, X[rows], y[rows])
+        if rows[0] in (1270, 1279):
+            estimator = pickle.loads(pickle.dumps(estimator))
+        if rows[-1] == 1279:
+            expected = answers(clone(estimator).fit(X[:1280], y[:1280]), X[:50], y[:50])
+            np.testing.assert_array_equal(answers(estimator, X[:50], y[:50]), expected)
+    np.testing.assert_array_equal(answers(estimator, X[:50], y[:50]), answers(whole, X[:50], y[:50]))
+
+
+@pytest.mark.parametrize("takeover", [2048, 20_480])
+def test_no_row_pays_for_a_whole_planting(takeover, monkeypatch):
+    X, steps, work = np.random.default_rng(0).normal(size=(takeover + 1, 1)), [], Forest._work
+
+    def counted(forest, model, task, roots, rows, order):
+        steps[-1] += len(roots) * len(order)
+        return work(forest, model, task, roots, rows, order)
+
+    start = takeover * 15 // 16
+    density = CoverDensity(2, random_state=0).fit(X[:start])
+    monkeypatch.setattr(Forest, "_work", counted)
+    for row in X[start:]:
+        steps.append(0)
+        density.partial_fit(row[None])
+    assert sum(steps) > 2 * takeover
+    assert max(steps) <= 2 * (LEAD_PARTS + 2)
+
+
+def test_a_pickle_holds_no_spare_room():
+    X = np.random.default_rng(0).normal(size=(1030, 2))
+    forest = pickle.loads(pickle.dumps(CoverRegressor(2, random_state=0).fit(X, X[:, 0]))).forest_
+    inner = forest._reader().inner
+    assert len(inner.factors) == len(inner.cover.cells) == inner.cover.plan["cells_used"]
+
+
+def test_a_refit_on_an_array_forgets_the_width(estimator, data):
+    X, y = data
+    estimator.fit(np.hstack([X, X]), y).fit(X, y)
+    with pytest.raises(ValueError, match="expecting 2 features"):
+        answers(estimator, np.hstack([X, X]), y)
 
 
 def test_learning_goes_on_after_pickling(estimator, data):

@@ -24,7 +24,7 @@ POOLS = PER_CELL | {"cells", "bounds", "links"}
 def fixed_model(forest, trees, cover_of, start_child):
     """A model of `forest` whose trees have the given shapes, hold no rows, and never grow."""
     forest.extend(np.zeros((1, forest.rows.shape[1])))
-    model = forest._with_room(forest._new_model(1))
+    model = forest._with_room(forest._new_model(1, forest.units))
     model = mapped(model, lambda name, v: np.zeros((300, *v.shape[1:]), v.dtype) if name in POOLS else v)
     cover = cover_of(model)
     cover.plan["leaf_size"] = 10**9
@@ -51,7 +51,7 @@ def fixed_model(forest, trees, cover_of, start_child):
 
 
 def scores(forest, model, rows):
-    return forest._work(model, LEARN, forest.roots, rows, np.arange(len(rows)))[1]
+    return forest._work(model, LEARN, forest.roots, rows, np.arange(len(rows)))[1][0]
 
 
 def class_scores(rows, trees=(TREE,), walk=False):

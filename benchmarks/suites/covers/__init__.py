@@ -10,14 +10,17 @@ from benchmarks.suites.covers import conditional, density, scaling, supervised
 PARTS = {
     "density": density.tuned,
     "density-untuned": density.untuned,
+    "density-speed": density.speed,
     "conditional": conditional.densities,
     "statsmodels": conditional.beside_statsmodels,
     "coverage": conditional.coverage,
     "forecasting": conditional.forecasting,
     "classification": supervised.classification,
+    "sorted": supervised.sorted_by_class,
     "regression": supervised.regression,
     "clustering": supervised.clustering,
     "scaling": scaling.costs,
+    "streaming": scaling.streaming,
 }
 
 

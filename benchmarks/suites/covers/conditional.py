@@ -34,13 +34,13 @@ def _joint_over_marginal(rows: Floats, test: Floats) -> Floats:
 def _losses(source: Source, test: Floats) -> list[str]:
     samples, truth = [source.sample(1000, seed) for seed in SEEDS], source.log_density(test).mean()
     ours = [_ours(rows).score(test[:, :-1], test[:, -1]) for rows in samples]
-    means = np.mean(ours), ours[0], _joint_over_marginal(samples[0], test).mean()
-    return [source.name, *(f"{truth - mean:.3f}" for mean in means)]
+    joint = [_joint_over_marginal(rows, test).mean() for rows in samples]
+    return [source.name, *(f"{truth - np.mean(scores):.3f}" for scores in (ours, joint))]
 
 
 def densities() -> None:
     losses = [_losses(source, source.sample(2000, seed=20)) for source in TUNED + UNTUNED]
-    print_table(["1,000 rows", "Covers, mean of 5 samples", "First sample", "Joint ÷ marginal"], losses)
+    print_table(["1,000 rows, mean of 5 samples", "Covers", "Joint ÷ marginal"], losses)
 
 
 def _race(source: Source) -> list[str]:

@@ -1,7 +1,7 @@
 """Density estimation: held-out loss above that of the true density, in nats, and CPU time."""
 
 from collections.abc import Callable, Sequence
-from itertools import count
+from itertools import count, starmap
 
 import numpy as np
 from scipy.stats import gaussian_kde
@@ -15,6 +15,7 @@ from ctwzip.covers import CoverDensity
 from ctwzip.plot.canvas import save
 from ctwzip.plot.density import plot_surfaces
 
+TUNED = densities.SMOOTH, densities.SPIKY, densities.RING
 TEST_ROWS = 10_000
 # A kernel estimate costs rows × queries, so it answers at most this many pairs, and at least 2,000 queries.
 KERNEL_PAIRS = 10**8
@@ -50,49 +51,48 @@ def _kde(bandwidth: float, rows: Floats) -> KernelDensity:
     return KernelDensity(bandwidth=bandwidth, rtol=1e-3).fit(rows)
 
 
+def _excess(source: Source, log_density: Callable[[Floats], Floats], queries: Floats) -> str:
+    return f"{np.mean(source.log_density(queries) - log_density(queries)):.3f}"
+
+
+def _losses(source: Source, size: int) -> list[str]:
+    rows, test = source.sample(size, seed=10), source.sample(TEST_ROWS, seed=11)
+    few = test[: max(KERNEL_PAIRS // size, 2000)]
+    return [
+        source.name,
+        f"{size:,}",
+        _excess(source, CoverDensity(random_state=0).fit(rows).score_samples, test),
+        _excess(source, lambda queries: gaussian_kde(rows.T).logpdf(queries.T), few),
+        _excess(source, validated_kde(rows).score_samples, few),
+        _excess(source, bic_mixture(rows).score_samples, test),
+    ]
+
+
 def _compare(cases: Sequence[tuple[Source, int]]) -> None:
-    losses, speeds = [], []
-    for source, size in cases:
-        rows, test = source.sample(size, seed=10), source.sample(TEST_ROWS, seed=11)
-        few = test[: max(KERNEL_PAIRS // size, 2000)]
+    header = ["Density", "Rows", "Covers", "scipy KDE", "Cross-validated KDE", "BIC mixture"]
+    print_table(header, starmap(_losses, cases))
 
-        def excess(log_density: Callable[[Floats], Floats], queries: Floats, source: Source = source):
-            scores, seconds = timed(lambda: log_density(queries))
-            return f"{np.mean(source.log_density(queries) - scores):.3f}", seconds / len(queries)
 
-        ours, our_fit = timed(lambda rows=rows: CoverDensity(random_state=0).fit(rows))
-        mixture, mixture_fit = timed(lambda rows=rows: bic_mixture(rows))
-        kde = gaussian_kde(rows.T)
-        our_loss, our_query = excess(ours.score_samples, test)
-        scipy_loss, _ = excess(lambda queries, kde=kde: kde.logpdf(queries.T), few)
-        _, scipy_seconds = timed(lambda kde=kde, few=few: kde.pdf(few[:200].T))  # Faster than its logpdf.
-        validated_loss, _ = excess(validated_kde(rows).score_samples, few)
-        losses.append(
-            [
-                source.name,
-                f"{size:,}",
-                our_loss,
-                scipy_loss,
-                validated_loss,
-                excess(mixture.score_samples, test)[0],
-            ]
-        )
-        if size >= 10**5:
-            fits = f"{our_fit:.2f}", f"{mixture_fit:.2f}", f"{mixture_fit / our_fit:.1f}×"
-            scipy_query = scipy_seconds / 200
-            queries = f"{our_query * 1e6:.1f}", f"{scipy_query * 1e6:,.0f}", f"{scipy_query / our_query:.0f}×"
-            speeds.append([source.name, *fits, *queries])
-    print_table(["Density", "Rows", "Covers", "scipy KDE", "Cross-validated KDE", "BIC mixture"], losses)
-    if speeds:
-        print_table(
-            ["At 100,000 rows", "Fit, s", "BIC mixture", "Ratio", "Query, µs", "scipy", "Ratio"], speeds
-        )
+def _race(source: Source) -> list[str]:
+    rows, test = source.sample(10**5, seed=10), source.sample(TEST_ROWS, seed=11)
+    ours, our_fit = timed(lambda: CoverDensity(random_state=0).fit(rows))
+    _, mixture_fit = timed(lambda: bic_mixture(rows))
+    kde, few = gaussian_kde(rows.T), test[:200]
+    our_query = timed(lambda: ours.score_samples(test))[1] / len(test)
+    scipy_query = timed(lambda: kde.pdf(few.T))[1] / len(few)  # Faster than its logpdf.
+    fits = f"{our_fit:.2f}", f"{mixture_fit:.2f}", f"{mixture_fit / our_fit:.1f}×"
+    queries = f"{our_query * 1e6:.1f}", f"{scipy_query * 1e6:,.0f}", f"{scipy_query / our_query:.0f}×"
+    return [source.name, *fits, *queries]
+
+
+def speed() -> None:
+    header = ["At 100,000 rows", "Fit, s", "BIC mixture", "Ratio", "Query, µs", "scipy", "Ratio"]
+    print_table(header, map(_race, TUNED))
 
 
 def tuned() -> None:
-    sources = densities.SMOOTH, densities.SPIKY, densities.RING
     _compare(
-        [(source, 10**power) for source in sources for power in (3, 4, 5)] + [(densities.MIXTURE_8D, 10**4)]
+        [(source, 10**power) for source in TUNED for power in (3, 4, 5)] + [(densities.MIXTURE_8D, 10**4)]
     )
 
 

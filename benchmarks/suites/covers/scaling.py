@@ -1,6 +1,7 @@
 """How time and memory grow with the rows."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 from sklearn.base import clone
@@ -37,3 +38,14 @@ def costs() -> None:
         ["Estimator", "Rows", "Fit, µs a row", "Query, µs", "Pickle, MB"],
         sorted(table, key=lambda row: row[0]),
     )
+
+
+def streaming() -> None:
+    """One row a call, over the last eighth before the stand of 2^k rows takes over."""
+    table = []
+    for size in (2**11, 2**14, 2**17):
+        rows, start = RING.sample(size, seed=10), size * 7 // 8
+        model, fit = timed(lambda first=rows[:start]: CoverDensity(random_state=0).fit(first))
+        calls = np.array([timed(partial(model.partial_fit, row))[1] for row in rows[start:, None]]) * 1e3
+        table.append([f"{size:,}", f"{calls.mean():.2f}", f"{calls.max():.1f}", f"{fit * 1e3:,.0f}"])
+    print_table(["Density of 2 columns, rows", "Mean call, ms", "Slowest call, ms", "`fit`, ms"], table)

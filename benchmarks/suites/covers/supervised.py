@@ -69,6 +69,25 @@ def classification() -> None:
     )
 
 
+def sorted_by_class() -> None:
+    """At 1,270 rows, nearly the largest share of them is learnt in the order given."""
+    cases = {
+        "digits": datasets.load_digits(return_X_y=True),
+        "moons": datasets.make_moons(3000, noise=0.3, random_state=10),
+    }
+    table = []
+    for name, data in cases.items():
+        scores = []
+        for seed in SEEDS:
+            x, test_x, y, test_y = train_test_split(*data, train_size=1270, random_state=seed)
+            for order in (slice(None), np.argsort(y, kind="stable")):
+                model = CoverClassifier(random_state=0).fit(x[order], y[order])
+                scores.append([log_loss(test_y, model.predict_proba(test_x)), model.score(test_x, test_y)])
+        means = np.reshape(scores, (len(SEEDS), 2, 2)).mean(axis=0)
+        table.append([name, *(f"{loss:.3f}, {accuracy:.1%}" for loss, accuracy in means)])
+    print_table(["Log-loss, accuracy", "Shuffled", "Sorted by class"], table)
+
+
 def regression() -> None:
     cases = {
         "diabetes": datasets.load_diabetes(return_X_y=True),

@@ -110,6 +110,14 @@ def with_room(model: Any, cells: int, links: int) -> Any:
     )
 
 
+def trimmed(model: Any) -> Any:
+    """The same model, without the unused ends of its arrays."""
+    plan, fields = getattr(model, "cover", model).plan, model._asdict()
+    used = dict.fromkeys(PER_CELL | {"cells", "bounds"}, plan["cells_used"]) | {"links": plan["links_used"]}
+    parts = {name: trimmed(value) for name, value in fields.items() if isinstance(value, tuple)}
+    return model._replace(**parts, **{name: fields[name][: used[name]] for name in used.keys() & fields})
+
+
 def mapped(model: Any, change: Callable[[str, Any], Any]) -> Any:
     """A model with `change(name, value)` in the place of each field, those of its parts included."""
     fields = model._asdict().items()

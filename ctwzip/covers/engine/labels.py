@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ctwzip.covers.engine.cells import NO, NONE, YES, Cover, Floats, Likelihood
+from ctwzip.covers.engine.cells import NO, NONE, YES, Cover, Floats, Likelihood, index
 from ctwzip.covers.engine.online import Batch, driver, plug_in
-from ctwzip.covers.engine.weighting import NEGLIGIBLE, SLACK, descend, share_out
+from ctwzip.covers.engine.splitting import draw_below
+from ctwzip.covers.engine.weighting import NEGLIGIBLE, SLACK, child_holding, descend, share_out
 from ctwzip.jit import kernel, step
 
 COUNTS, LINEAR, NEIGHBOUR = range(3)
-REMEMBERED = 32  # A cell looks for the nearest neighbour among this many of its latest rows.
+REMEMBERED = 32  # A cell looks for the nearest neighbour in a uniform sample of this many of its rows.
 _CLIP = 4.0  # No feature or difference counts as more than this many standard units, against outliers.
 _STEP_SIZE = 2.0  # Longer steps learn separable classes sooner, and noisy ones worse.
 
@@ -26,7 +27,7 @@ EXPERTS = np.dtype(
         ("trials", np.int64),  # Searches for a nearest neighbour, and those that found the right class.
         ("hits", np.int64),
         ("gradient_squares", np.float64),
-        ("latest", np.int32, REMEMBERED),
+        ("sample", np.int32, REMEMBERED),
     ]
 )
 
@@ -37,6 +38,8 @@ class Classifiers(NamedTuple):
     cover: Cover
     prior_weights: Floats  # Of the three models; zero leaves one out.
     learnt_rows: Floats
+    shuffled: int  # Rows from this one on are learnt in the order given, which may be by class.
+    rehearsals: int  # The most earlier rows that follow one of those through the linear models.
     experts: NDArray[Any]
     counts: Floats  # [cell, class], the prior included
     slopes: NDArray[np.float32]  # [cell, feature or intercept, class]
@@ -81,7 +84,7 @@ def _linear_forecast(model: Classifiers, cell: int, rows: Floats, row: int) -> N
 def _nearest_label(model: Classifiers, cell: int, rows: Floats, row: int) -> int:
     experts, label, least = model.experts[cell], NONE, math.inf
     for slot in range(min(experts.seen, REMEMBERED)):
-        other, distance = model.learnt_rows[experts.latest[slot]], 0.0
+        other, distance = model.learnt_rows[experts.sample[slot]], 0.0
         for column in range(rows.shape[1] - 1):
             distance += min((rows[row, column] - other[column]) ** 2, _CLIP**2)
         if distance < least:
@@ -147,7 +150,9 @@ def _learn(model: Classifiers, cell: int, rows: Floats, row: int, weighing: bool
     model.counts[cell, label] += 1
     experts.trials += nearest != NONE
     experts.hits += nearest == label
-    experts.latest[experts.seen % REMEMBERED] = row
+    slot = experts.seen if experts.seen < REMEMBERED else draw_below(model.cover, cell, experts.seen + 1)
+    if slot < REMEMBERED:
+        experts.sample[slot] = row
     experts.seen += 1
     return probability
 
@@ -192,9 +197,35 @@ def _has_room(model: Classifiers, rows: int) -> bool:
 _run = driver(*plug_in(_observe, _absorb, _inherit, _respond), _inherit, _has_room)
 
 
+@step
+def _rehearse(model: Classifiers, root: int, rows: Floats, row: int) -> None:
+    """Show the linear models an earlier row, at random, for each row before this one in a run of its class.
+
+    A gradient descent that saw only the run would forget the other classes.
+    """
+    cover, last = model.cover, rows.shape[1] - 1
+    for before in range(row - 1, max(row - 1 - model.rehearsals, -1), -1):
+        if rows[before, last] != rows[row, last]:
+            return
+        earlier = draw_below(cover, root, row)
+        for tree in range(root, root + cover.chain.shape[1]):
+            cell = tree
+            while cell != NONE:
+                _linear_forecast(model, cell, rows, earlier)
+                _descend_gradient(model, cell, rows, earlier, index(rows[earlier, last]))
+                cell = NONE if cover.cells[cell].child == NONE else child_holding(cover, cell, rows, earlier)
+
+
 @kernel
 def run(model: Classifiers, batch: Batch, start: int, stop: int) -> int:
-    return _run(model, batch, start, stop)
+    if start == stop or batch.order[0] < model.shuffled:
+        return _run(model, batch, start, stop)
+    for job in range(start, stop):
+        if _run(model, batch, job, job + 1) == job:
+            return job
+        tree, place = divmod(job, len(batch.order))
+        _rehearse(model, batch.roots[tree], batch.rows, batch.order[place])
+    return stop
 
 
 @kernel

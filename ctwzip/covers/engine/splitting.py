@@ -23,7 +23,7 @@ def draw(cover: Cover, cell: int) -> np.uint64:
 
 
 @step
-def _draw_below(cover: Cover, cell: int, limit: int) -> int:
+def draw_below(cover: Cover, cell: int, limit: int) -> int:
     return int(np.int64(draw(cover, cell) >> np.uint64(32)) * limit >> 32)
 
 
@@ -88,8 +88,8 @@ def _centre_responses(jury: Floats, size: int) -> None:
 def _propose(cover: Cover, cell: int, rows: Floats, size: int, axis: int) -> float:
     """A threshold between two random jurors, midway across a gap; NaN if the cell cannot be cut so."""
     column, jury = cover.plan.first_column + axis, cover.jury
-    one = other = rows[int(jury[_draw_below(cover, cell, size), 0]), column]
-    start = _draw_below(cover, cell, size)
+    one = other = rows[int(jury[draw_below(cover, cell, size), 0]), column]
+    start = draw_below(cover, cell, size)
     for turn in range(size):
         other = rows[int(jury[(start + turn) % size, 0]), column]
         if other != one:
@@ -131,11 +131,11 @@ def choose_split(cover: Cover, cell: int, rows: Floats, size: int) -> tuple[int,
     if wanted > 1:
         _centre_responses(cover.jury, size)
     best_axis, best_threshold, best_gain = NONE, 0.0, -1.0
-    axis = _draw_below(cover, cell, axes)
+    axis = draw_below(cover, cell, axes)
     for attempt in range(wanted + axes):
         if attempt >= wanted and best_axis != NONE:
             break
-        axis = _draw_below(cover, cell, axes) if attempt < wanted else (axis + 1) % axes
+        axis = draw_below(cover, cell, axes) if attempt < wanted else (axis + 1) % axes
         threshold = _propose(cover, cell, rows, size, axis)
         if not np.isnan(threshold):
             if wanted == 1:
