@@ -29,6 +29,14 @@ def test_takes_every_column_of_numbers_and_every_complete_row(ctwstat, table):
     assert result["nats"] == pytest.approx(3 * stats.norm.entropy() + np.log(0.5), abs=0.15)
 
 
+def test_columns_of_text_are_skipped_and_named(ctwstat):
+    lines = [f"day {i},{'flat' if i else 'FLAT'},${i},{i * i % 17}" for i in range(80)]
+    Path("t.csv").write_text("\n".join(["when,kind,price,x", *lines]))
+    result = ctwstat("density", "t.csv", "--json").json
+    assert (result["columns"], result["input"]["skipped_columns"]) == (["x"], ["when", "kind", "price"])
+    assert "when, kind, price" in ctwstat("density", "t.csv").out
+
+
 def test_a_conditional_density(ctwstat, table):
     result = ctwstat("density", table, "--column", "y", "--given", "x", "--at", "1", "--json").json
     found = [result[key][0] for key in ("low", "median", "mean", "high")]

@@ -18,6 +18,7 @@ from ctwzip.cli.stat.report import Block, Report, facts, listing, table
 from ctwzip.errors import InputError
 from ctwzip.plot.density import Floats, plot_curve, plot_surface, span
 from ctwzip.readers import Table, read_table
+from ctwzip.readers.batches import distinct
 from ctwzip.readers.cells import looks_numeric
 from ctwzip.readers.source import naming
 
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LEAST_ROWS = 4
-_HEADINGS = {"log_density": "Its log", "low": "90% from", "high": "to"}
+_HEADINGS = {"log_density": "Its natural log", "low": "90% from", "high": "to"}
 _TABLE_LEVELS = np.linspace(0.05, 0.95, 10)
 _CURVE_POINTS, _SURFACE_POINTS = 1000, 150
 
@@ -88,6 +89,7 @@ def run(options: Namespace) -> Report:
 
     names, count, bits = columns.names, columns.given, nats / np.log(2)
     read_as = source.describe([index + 1 for index in chosen])
+    skipped = [] if options.column else [name for i, name in enumerate(source.names) if i not in chosen]
     data = {
         "columns": names[count:],
         "given": names[:count],
@@ -96,13 +98,14 @@ def run(options: Namespace) -> Report:
         "bits": bits,
         "points": points,
         **results,
-        "input": {"file": source.name, "read_as": read_as, "missing": incomplete},
+        "input": {"file": source.name, "read_as": read_as, "missing": incomplete, "skipped_columns": skipped},
     }
     summary = {
         "File": source.name,
         "Read as": read_as,
         "Rows": len(columns.rows),
         "Incomplete rows": incomplete or None,
+        "Not numbers": ", ".join(skipped) or None,
         "Density of": ", ".join(names[count:]),
         "Given": ", ".join(names[:count]) or None,
         "Entropy": f"{bits:.4f} bits ({nats:.4f} nats) a row, differential",
@@ -138,8 +141,9 @@ def _has_numbers(source: Table, index: int) -> bool:
     try:
         return not np.isnan(source.numbers([index + 1])).all()
     except InputError as error:
-        with suppress(InputError):
-            if not any(looks_numeric(str(label)) for label in source.symbols([index + 1])[0].alphabet):
+        with suppress(InputError, StopIteration):
+            first_texts, _ = distinct(next(source._batches([index]))[0])
+            if not any(map(looks_numeric, first_texts)):
                 return False
         raise InputError(f"{error}; or choose the columns with --column") from None
 
