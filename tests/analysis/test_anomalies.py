@@ -53,6 +53,28 @@ def test_a_stream_in_any_pieces_gives_what_the_whole_does(detector, values, cuts
     np.testing.assert_allclose(means, whole.window_surprisal, atol=1e-9)
 
 
+def test_a_stuck_sensor_is_flagged_once_its_streak_is_too_unlikely():
+    detector = AnomalyDetector(window=20).fit(STICKY.sample(20_000))
+    data = np.concatenate([STICKY.sample(999, 1), [0], np.ones(500, int), [0], STICKY.sample(1000, 2)])
+    found, monitor = detector.detect(data), detector.stream()
+    (span,) = found.spans
+    assert (span.stuck, span.stop) == (True, 1500)
+    assert found.flagged.argmax() - 1000 == pytest.approx(np.log(1e-6) / np.log(0.9), rel=0.15)
+    (streamed,) = [each for piece in np.array_split(data, 70) for each in monitor.update(piece).spans]
+    assert vars(streamed) == pytest.approx(vars(span))
+
+
+def test_a_stuck_sensor_is_flagged_where_normal_data_is_noise():
+    noise = np.random.default_rng(0).normal(size=6000)
+    noise[5500:5700] = 0.3
+    assert AnomalyDetector().fit(noise[:5000], bins=4).detect(noise[5000:]).flagged[599:700].all()
+
+
+@pytest.mark.parametrize("day", ["0" * 1000, "0" * 3000 + "0110" * 100, "0" * 150 + "1" * 500])
+def test_streaks_like_those_of_normal_data_are_not_stuck(day):
+    assert not any(span.stuck for span in AnomalyDetector(depth=2).fit(day * 5).detect(day * 100).spans)
+
+
 def test_an_alarm_is_raised_before_its_span_ends(detector):
     monitor = detector.stream()
     assert monitor.update([0] * 50 + [1, 0] * 4).spans == []

@@ -20,13 +20,16 @@ SPAN, GAP = 200, 1000
 def false_alarms() -> None:
     rows = []
     for name, source in SOURCES.items():
-        clean = source.sample(2_000_000, seed=1000).reshape(20, -1)
+        clean = source.sample(20_000_000, seed=1000).reshape(20, -1)
         for length in 2_000, 50_000:
             normals = [source.sample(length, seed) for seed in range(len(clean))]
             shares = [
                 np.mean(
                     [
-                        AnomalyDetector(false_alarm_rate=rate).fit(normal).detect(test).flagged_share
+                        AnomalyDetector(false_alarm_rate=rate)
+                        .fit(normal)
+                        .detect(test[: round(100 / rate)])
+                        .flagged_share
                         for normal, test in zip(normals, clean, strict=True)
                     ]
                 )
@@ -34,6 +37,20 @@ def false_alarms() -> None:
             ]
             rows.append((name, f"{length:,}", *(f"{share:.5f}" for share in shares)))
     print_table(("Source", "Normal symbols", *(f"Asked for {rate:g}" for rate in RATES)), rows)
+
+
+def true_bits(source: Chain, windows: np.ndarray) -> np.ndarray:
+    """Each row's surprisal under the source itself, after the symbols that are context only."""
+    order, bits = max(map(len, source.leaves)), np.zeros(len(windows))
+    past = [windows[:, order - lag : -lag] for lag in range(1, order + 1)]
+    for leaf, law in source.leaves.items():
+        inside = np.all([symbols == int(digit) for symbols, digit in zip(past, leaf, strict=False)], axis=0)
+        bits -= (np.log2(law)[windows[:, order:]] * inside).sum(axis=1)
+    return bits
+
+
+def auc(strange: np.ndarray, clean: np.ndarray) -> str:
+    return f"{mannwhitneyu(strange, clean).statistic / len(strange) / len(clean):.4f}"
 
 
 def planted() -> None:
@@ -53,9 +70,11 @@ def planted() -> None:
         found = AnomalyDetector(window=SPAN).fit(source.sample(50_000)).detect(data.ravel())
         scores = found.window_surprisal.reshape(count, GAP)
         strange, clean = scores[:, -1], scores[:, 2 * SPAN - 1 : -SPAN : SPAN].ravel()
-        auc = mannwhitneyu(strange, clean).statistic / len(strange) / len(clean)
-        rows.append((name, other, f"{auc:.4f}", f"{np.mean(strange > found.threshold):.0%}"))
-    print_table(("Normal source", "Planted", "AUC", "Flagged"), rows)
+        ideal = (true_bits(source, part.reshape(-1, SPAN)) for part in (foreign, data[:, SPAN:-SPAN]))
+        rows.append(
+            (name, other, auc(strange, clean), auc(*ideal), f"{np.mean(strange > found.threshold):.0%}")
+        )
+    print_table(("Normal source", "Planted", "AUC", "AUC of the true surprisal", "Flagged"), rows)
 
 
 def main() -> None:

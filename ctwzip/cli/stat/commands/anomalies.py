@@ -85,7 +85,8 @@ def run(options: Namespace) -> Report:
     about |= {"Flagged": f"{100 * found.flagged_share:.3g}% of the windows", "Spans": len(spans)}
     blocks: list[Block] = [facts(arguments.input_facts(symbols) | about)]
     if spans:
-        blocks.append(table(("Start", "Stop", "Peak bits"), ([*span.values()] for span in spans), decimals=4))
+        listed = ((span.start, span.stop, span.bits, "yes" if span.stuck else "no") for span in found.spans)
+        blocks.append(table(("Start", "Stop", "Peak bits", "Stuck"), listed, decimals=4))
     if options.each:
         arrays = {"surprisal": found.surprisal, "window_surprisal": found.window_surprisal}
         data |= arrays
@@ -105,6 +106,7 @@ def _follow(monitor: "Monitor", normal: FileSymbols, options: Namespace) -> dict
 
     def tell(event: str, span: "Span") -> None:
         text = f"{event:5}  {span.start:,} to {span.stop:,}, peak {span.bits:.4f} bits a symbol"
+        text += ", stuck" * span.stuck
         print(json.dumps({"event": event} | vars(span)) if options.json else text, flush=True)
 
     for symbols in _pieces(normal, options):
