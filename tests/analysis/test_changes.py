@@ -82,7 +82,7 @@ def test_the_grid_is_near_the_exact_posterior():
 
 
 def test_an_interval_holds_its_share_of_the_posterior():
-    found = change_points(planted(300, 300), 1, changes=1, level=0.8)
+    found = change_points(planted(300, 300), 1, changes=1, credibility=0.8)
     ((low, high),) = found.intervals
     assert found.probabilities[low + 1 : high].sum() < 0.8 <= found.probabilities[low : high + 1].sum()
 
@@ -114,6 +114,15 @@ def test_memories_that_cancel_in_the_whole_are_told_apart_by_default():
     laws = [{a + b: (p, 1 - p) if b == "0" else (1 - p, p) for a in "01" for b in "01"} for p in (0.8, 0.2)]
     data = np.concatenate([Chain(leaves).sample(2000) for leaves in laws])
     assert change_points(data).locations == pytest.approx([2000], abs=20)
+
+
+def test_prose_is_told_from_a_program_by_default(public_data):
+    prose, program, novel = (
+        (public_data / "corpora" / "calgary" / name).read_bytes()[:20_000]
+        for name in ("paper1", "progc", "book1")
+    )
+    assert change_points(prose + program).locations[-1] == pytest.approx(20_000, abs=50)
+    assert change_points(novel).locations == []
 
 
 def test_many_changes_are_all_found():
@@ -158,7 +167,7 @@ def test_positions_count_missing_values():
         ("ab" * 10, {"changes": 9}, "room for"),
         ("ab" * 10, {"changes": -1}, "whole number"),
         ("ab" * 10, {"changes": 1, "max_changes": 2}, "not both"),
-        ("ab" * 10, {"level": 95}, "between 0 and 1"),
+        ("ab" * 10, {"credibility": 95}, "between 0 and 1"),
         ("ab" * 10, {"method": "mcmc"}, "no method"),
     ],
 )

@@ -15,7 +15,7 @@ from ctwzip.analysis.changes.partitions import (
     weigh_partitions,
 )
 from ctwzip.analysis.changes.result import ChangePoints, Segment, Solution
-from ctwzip.analysis.entropy import MIN_SCORED
+from ctwzip.analysis.entropy import LARGE_ALPHABET, MIN_SCORED
 from ctwzip.binning import Bins
 from ctwzip.errors import InputError, LimitError
 from ctwzip.symbols import Alphabet, Symbols, to_symbols
@@ -43,7 +43,7 @@ def change_points(
     *,
     changes: int | None = None,
     max_changes: int | None = None,
-    level: float = 0.95,
+    credibility: float = 0.95,
     method: str = "auto",
     beta: float | None = None,
     alphabet: Alphabet | None = None,
@@ -53,7 +53,7 @@ def change_points(
     """Find how many times a sequence's source changes, and where.
 
     Every number of changes is equally likely beforehand, up to `max_changes` or to what the data can bear;
-    `changes` fixes it. `level` is that of the credible intervals. The `method` "exact" sums over all
+    `changes` fixes it. `credibility` is that of the intervals. The `method` "exact" sums over all
     segmentations, "grid" takes linear time, and "auto" is exact on short data. `depth` is chosen from the
     data unless it is given. The other arguments are those of `ContextTree` and its `fit`.
 
@@ -62,7 +62,7 @@ def change_points(
     """
     if method not in METHODS:
         raise InputError(f"there is no method {method!r}, only {', '.join(METHODS)}")
-    central_quantiles(level)
+    central_quantiles(credibility)
     check_settings(0 if depth is None else depth, beta)
     symbols = to_symbols(data, alphabet, bins=bins, bin_width=bin_width)
     depth = _default_depth(symbols, beta) if depth is None else int(depth)
@@ -79,14 +79,21 @@ def change_points(
     if method == "auto":
         method = "exact" if len(stretches) <= _AFFORDABLE else "grid"
     solve = _exactly if method == "exact" else _on_a_grid
-    return ChangePoints(symbols, stretches, beta, method, solve(stretches, numbers, level))
+    return ChangePoints(symbols, stretches, beta, method, solve(stretches, numbers, credibility))
 
 
 def _default_depth(symbols: Symbols, beta: float | None) -> int:
-    """What the whole data needs, but never very shallow: the segments' memories may cancel in the whole."""
+    """What the whole data needs, but never very shallow: the segments' memories may cancel in the whole.
+
+    On a large alphabet it is also no deeper than the data could fill. Each segment learns its tree anew, and
+    the price of a deeper one would hide even the step from prose to a program.
+    """
+    width, deepest = max(len(symbols.alphabet), 2), _DEEPEST_CHOICE
+    if width >= LARGE_ALPHABET:
+        deepest = max(int(math.log(max(len(symbols), 1), width)) - 1, 1)
     contexts = min(_LEAST_CONTEXTS, len(symbols) / max(len(symbols.origins), 1) / 8)
-    least = int(math.log2(max(contexts, 1)) / math.log2(max(len(symbols.alphabet), 2)))
-    return max(choose_depth(symbols, beta, limit=_DEEPEST_CHOICE), least)
+    least = int(math.log2(max(contexts, 1)) / math.log2(width))
+    return max(choose_depth(symbols, beta, limit=deepest), least)
 
 
 def _numbers(changes: int | None, max_changes: int | None, n: int, width: int) -> Numbers:
@@ -106,7 +113,7 @@ def _numbers(changes: int | None, max_changes: int | None, n: int, width: int) -
     return Numbers(changes or 0, most, free=False)
 
 
-def _exactly(stretches: Stretches, numbers: Numbers, level: float) -> Solution:
+def _exactly(stretches: Stretches, numbers: Numbers, credibility: float) -> Solution:
     n = len(stretches)
     if n > MAX_EXACT:
         raise LimitError(f"the exact method takes {MAX_EXACT:,} scored symbols, not {n:,}: use the grid")
@@ -114,10 +121,10 @@ def _exactly(stretches: Stretches, numbers: Numbers, level: float) -> Solution:
     segments = segments_of(points, np.ones(n - 1), [stretches.suffixes(0, end) for end in range(1, n + 1)])
     partitions = weigh_partitions(segments, numbers)
     cuts, profiles = placing.settle(stretches, [0, *partitions.best.tolist(), n])
-    return Solution(partitions, points[1:], cuts, [profile.interval(level) for profile in profiles])
+    return Solution(partitions, points[1:], cuts, [profile.interval(credibility) for profile in profiles])
 
 
-def _on_a_grid(stretches: Stretches, numbers: Numbers, level: float) -> Solution:
+def _on_a_grid(stretches: Stretches, numbers: Numbers, credibility: float) -> Solution:
     n, grid = len(stretches), Grid(stretches, numbers)
     partitions, edges = grid.weigh(), grid.edges
     cuts = [0, *partitions.best.tolist(), n]
@@ -128,4 +135,4 @@ def _on_a_grid(stretches: Stretches, numbers: Numbers, level: float) -> Solution
         partitions, edges = placing.spread_over(partitions, profiles, n)
         cuts = [0, *partitions.best.tolist(), n]
     cuts, profiles = placing.settle(stretches, cuts)
-    return Solution(partitions, edges, cuts, [profile.interval(level) for profile in profiles])
+    return Solution(partitions, edges, cuts, [profile.interval(credibility) for profile in profiles])

@@ -27,9 +27,9 @@ class Profile(NamedTuple):
     first: int
     chances: NDArray[np.float64]
 
-    def interval(self, level: float) -> tuple[int, int]:
+    def interval(self, credibility: float) -> tuple[int, int]:
         """The ends of the central interval, stretched if need be to hold the likeliest place."""
-        low, high = np.searchsorted(self.chances.cumsum(), central_quantiles(level)).tolist()
+        low, high = np.searchsorted(self.chances.cumsum(), central_quantiles(credibility)).tolist()
         peak = int(self.chances.argmax())
         return self.first + min(low, peak), self.first + min(max(high, peak), len(self.chances) - 1)
 

@@ -19,7 +19,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     number("--changes", type=arguments.count, metavar="N", help="there are exactly N (default: inferred)")
     number("--max-changes", type=arguments.count, metavar="N", help="there are at most N")
     add = parser.add_argument
-    add("--level", type=float, default=0.95, help="of the credible intervals (default: 0.95)")
     add(
         "--method",
         choices=("auto", "exact", "grid"),
@@ -27,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="exact takes quadratic time, and grid linear (default: exact on short data)",
     )
     add("--trees", action="store_true", help="print each segment's most probable tree")
+    arguments.add_credibility_option(parser)
     arguments.add_plot_option(parser, "the posterior and the segments")
     arguments.add_model_options(parser)
     arguments.add_input_options(parser)
@@ -37,7 +37,7 @@ def run(options: Namespace) -> Report:
     from ctwzip.analysis.changes import change_points
     from ctwzip.plot.changes import plot_changes
 
-    settings = ("depth", "beta", "changes", "max_changes", "level", "method")
+    settings = ("depth", "beta", "changes", "max_changes", "credibility", "method")
     with working("Segmenting"), naming(symbols.name):
         found = change_points(symbols, **{name: getattr(options, name) for name in settings})
         segments = found.segments
@@ -46,7 +46,7 @@ def run(options: Namespace) -> Report:
     data: dict[str, Any] = {key: getattr(found, key) for key in keys}
     if options.json:  # Only this form needs the tables of all leaves by all symbols.
         data["segments"] = [vars(segment) | {"tree": segment.tree.to_dict()} for segment in segments]
-    data |= {"level": options.level, "input": arguments.input_data(symbols)}
+    data |= {"credibility": options.credibility, "input": arguments.input_data(symbols)}
 
     about = {
         "Depth": depth_fact(found.depth, options),
@@ -60,7 +60,7 @@ def run(options: Namespace) -> Report:
     ]
     if found.locations:
         rows = ((place, *ends) for place, ends in zip(found.locations, found.intervals, strict=True))
-        blocks.append(table(("Change at", f"{100 * options.level:g}% from", "to"), rows))
+        blocks.append(table(("Change at", f"{100 * options.credibility:g}% from", "to"), rows))
     models = ((each.start, each.stop, len(each.tree.paths), each.tree.depth, each.bits) for each in segments)
     blocks.append(table(("Start", "Stop", "Leaves", "Depth", "Bits a symbol"), models, decimals=4))
     for segment in segments if options.trees else ():
