@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ctwzip.binning import count_events
 from ctwzip.errors import InputError, LimitError
 from ctwzip.symbols import Symbols, alphabet_labels, code_type, to_symbols
 
@@ -30,6 +31,25 @@ def joined(parts: Sequence[Symbols]) -> Symbols:
         tuple(length for each in parts for length in each.lengths),
         True,
     )
+
+
+def on_one_clock(trains: Sequence[Any], bin_width: Any) -> list[Symbols]:
+    """Count each train of event times in the same bins, from the first event of any to the last.
+
+    >>> [each.labels() for each in on_one_clock([[0.5, 2.5], [1.5, 3.1, 3.2]], 1)]
+    [[1, 0, 1, 0], [0, 1, 0, 2]]
+    """
+    arrays = [np.asarray(train) for train in trains]
+    if any(times.ndim != 1 or not len(times) for times in arrays):
+        raise InputError("with a bin width, each series must be one list of event times, and not empty")
+    for times in arrays:
+        count_events(times, bin_width)  # Refuses what are no times, before they are compared.
+    ends = [min(times.min() for times in arrays), max(times.max() for times in arrays)]
+    counted = [count_events(np.append(times, ends), bin_width) for times in arrays]
+    for counts in counted:
+        counts[0] -= 1
+        counts[-1] -= 1
+    return [to_symbols(counts) for counts in counted]
 
 
 @dataclass(frozen=True)

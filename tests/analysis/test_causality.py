@@ -106,3 +106,14 @@ def test_a_constant_series_neither_tells_nor_is_told():
 def test_bad_input_is_refused(series, options, message):
     with pytest.raises(InputError, match=message):
         directed_information(*series, **options)
+
+
+@pytest.mark.parametrize("unit", [1, np.timedelta64(1, "ms")])
+def test_event_times_are_counted_on_one_clock(unit):
+    spikes = np.flatnonzero(coins(2000, 0))
+    found = directed_information(spikes * unit, (spikes + 3) * unit, bin_width=unit)
+    assert (found.forward.lags, found.instantaneous.bits) == ((3,), 0)
+    with pytest.raises(InputError, match="not empty"):
+        directed_information(spikes * unit, [], bin_width=unit)
+    with pytest.raises(InputError, match="missing"):
+        directed_information([1, None, 4], [2, 3], bin_width=1)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctwzip.analysis.causality.contexts import Lagged, Layout, Model, Panel, leading
+from ctwzip.analysis.series import on_one_clock
 from ctwzip.binning import Bins
 from ctwzip.errors import InputError
 from ctwzip.symbols import Symbols, to_symbols
@@ -77,12 +78,14 @@ def directed_information(
     depth: int | None = None,
     beta: float | None = None,
     bins: Bins | None = None,
+    bin_width: Any = None,
     seed: Seed = 0,
 ) -> DirectedInformation:
     """The directed information rate each way between two series of one length, optionally `given` a third.
 
     Delays up to `max_lag` are searched: by default 10. `depth` is how far back a series' own memory goes,
-    by default chosen from the data. With `bins`, each series is put in bins of its own.
+    by default chosen from the data. With `bins`, each series is put in bins of its own. With `bin_width`,
+    each is a list of event times, and all are counted in the same bins.
 
     >>> source = np.random.default_rng(0).integers(2, size=5000)
     >>> found = directed_information(source, np.roll(source, 4))
@@ -91,7 +94,11 @@ def directed_information(
     """
     check_settings(0 if depth is None else depth, beta)
     rng = generator(seed)
-    series = [to_symbols(data, bins=bins) for data in (source, target, given)[: 2 + (given is not None)]]
+    inputs = [source, target] if given is None else [source, target, given]
+    if bin_width is not None and bins is None:
+        series = on_one_clock(inputs, bin_width)
+    else:
+        series = [to_symbols(data, bins=bins, bin_width=bin_width) for data in inputs]
     lengths = _common_lengths(series)
     if max_lag is None:
         max_lag = min(max(sum(lengths) // max(len(lengths), 1) // 4, 1), _USUAL_MAX_LAG)

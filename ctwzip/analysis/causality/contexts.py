@@ -67,9 +67,8 @@ class Panel:
     def best(self, target: int, layouts: Sequence[Layout], log_prior: float = 0.0) -> Model:
         """The best of some layouts, which share `log_prior` equally."""
         screen = self
-        if (
-            len(self.times) > 2 * _SCREENED
-        ):  # At random: every k-th time could all be at one phase of a cycle.
+        if len(self.times) > 2 * _SCREENED:
+            # At random: every k-th time could all be at one phase of a cycle.
             picks = np.random.default_rng(0).choice(len(self.times), _SCREENED, replace=False)
             screen = replace(self, times=self.times[np.sort(picks)])
         evidence, layout = max((screen.log_evidence(target, layout), layout) for layout in layouts)

@@ -1,4 +1,5 @@
 import json
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -84,6 +85,18 @@ def test_causality_takes_files_or_columns(ctwstat):
     assert "rain → wet" in ctwstat("causality", "three.csv", "--given", "wind").out
     assert "name two columns" in ctwstat("causality", "three.csv").err
     assert "one length" in ctwstat("causality", "a.txt", write("c.txt", wet[1:])).err
+
+
+def test_causality_counts_event_times_on_one_clock(ctwstat):
+    spikes = np.flatnonzero(COIN.sample(1000)) / 100
+    files = write("a.txt", spikes, "\n"), write("b.txt", spikes[:-5] + 0.031, "\n")
+    write(
+        "both.csv",
+        ["a,b", *(f"{a},{b}" for a, b in zip_longest(spikes, spikes[:-5] + 0.031, fillvalue=""))],
+        "\n",
+    )
+    for words in files, ["both.csv"]:
+        assert ctwstat("causality", *words, "--bin-width", 0.01, "--json").json["forward"]["lags"] == [3]
 
 
 def test_filter_prints_the_clean_symbols(ctwstat):

@@ -4,13 +4,24 @@ The series are two files, or the columns of one table that --source and --target
 """
 
 from argparse import ArgumentParser, Namespace
+from typing import NamedTuple
 
+import numpy as np
+
+from ctwzip.analysis.series import on_one_clock
 from ctwzip.cli.stat import arguments
 from ctwzip.cli.stat.fitting import working
 from ctwzip.cli.stat.report import Report, facts, listing, table
 from ctwzip.errors import InputError
 from ctwzip.readers import FileSymbols, read_table
-from ctwzip.readers.source import load
+from ctwzip.readers.source import Source, load
+from ctwzip.readers.table import Column
+
+
+class _Series(NamedTuple):
+    title: str
+    source: Source
+    column: Column | None
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,13 +39,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> Report:
     named = _from_table(options) if options.other is None else _from_files(options)
+    if options.bin_width is not None and options.bins is None:
+        read = _read_event_times(named, options)
+    else:
+        read = [arguments.read_input(options, each.source, column=each.column) for each in named]
     from ctwzip.analysis.causality import directed_information
 
     settings = {name: getattr(options, name) for name in ("max_lag", "depth", "beta", "seed")}
     with working("Testing"):
-        found = directed_information(*(series for _, series in named), **settings)
+        found = directed_information(*read, **settings)
 
-    inputs = dict(zip(("source", "target", "given"), (series for _, series in named), strict=False))
+    inputs = dict(zip(("source", "target", "given"), read, strict=False))
     parts = {key: getattr(found, key) for key in ("forward", "backward", "instantaneous", "mutual")}
     data = {"bits": found.bits, "p_value": found.p_value} | {key: vars(part) for key, part in parts.items()}
     data |= {"n_scored": found.n_scored, "max_lag": found.max_lag}
@@ -45,7 +60,7 @@ def run(options: Namespace) -> Report:
         + f"; {series.missing:,} missing" * bool(series.missing)
         for role, series in inputs.items()
     }
-    source, target = named[0][0], named[1][0]
+    source, target = named[0].title, named[1].title
     titles = f"{source} → {target}", f"{target} → {source}", "Instantaneous", "Mutual (their sum)"
     rows = [
         (
@@ -60,14 +75,13 @@ def run(options: Namespace) -> Report:
     return Report(data, [facts(about), table(("Information", "Bits a step", "p", "Lags"), rows, decimals=4)])
 
 
-def _from_files(options: Namespace) -> list[tuple[str, FileSymbols]]:
+def _from_files(options: Namespace) -> list[_Series]:
     files = [options.file, options.other] + [options.given] * (options.given is not None)
-    columns = (column or options.column for column in (options.source, options.target, None))
-    read = (arguments.read_input(options, file, column=next(columns)) for file in files)
-    return [(series.name, series) for series in read]
+    pairs = zip(map(load, files), (options.source, options.target, None), strict=False)
+    return [_Series(source.name, source, column or options.column) for source, column in pairs]
 
 
-def _from_table(options: Namespace) -> list[tuple[str, FileSymbols]]:
+def _from_table(options: Namespace) -> list[_Series]:
     source, columns = load(options.file), [options.source, options.target, options.given]
     named = [column for column in columns if column is not None]
     sheet = read_table(source, named, header=options.header, separator=options.separator)
@@ -79,8 +93,22 @@ def _from_table(options: Namespace) -> list[tuple[str, FileSymbols]]:
                 f"(it has {sheet.listing()})"
             )
         columns[:2] = [spare.pop(0) + 1 if column is None else column for column in columns[:2]]
+    return [_Series(sheet.names[sheet.index(each)], source, each) for each in columns if each is not None]
+
+
+def _read_event_times(named: list[_Series], options: Namespace) -> list[FileSymbols]:
+    """Read alone, each series would start at its own first event. A column may end before the others."""
+    trains, descriptions = [], []
+    for _, source, column in named:
+        sheet = read_table(source, [column or 1], header=options.header, separator=options.separator)
+        if column is None and len(sheet.names) > 1:
+            raise InputError(f"{source.name}: give one event time a line, or name a column with --column")
+        times = sheet.numbers([column or 1])[:, 0]
+        trains.append(times[~np.isnan(times)])
+        descriptions.append(f"event times in {sheet.describe([column or 1])}")
     return [
-        (sheet.names[sheet.index(column)], arguments.read_input(options, source, column=column))
-        for column in columns
-        if column is not None
+        FileSymbols(**vars(counts), name=each.source.name, format="csv", description=description)
+        for each, counts, description in zip(
+            named, on_one_clock(trains, options.bin_width), descriptions, strict=True
+        )
     ]
