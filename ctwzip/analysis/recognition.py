@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctwzip import bytemodel
-from ctwzip.analysis.entropy import BYTE_MODEL, CONTEXT_TREE, LARGE_ALPHABET
+from ctwzip.analysis.entropy import BYTE_MODEL, CONTEXT_TREE, LARGE_ALPHABET, is_bytes
 from ctwzip.analysis.series import Vocabulary, joined
 from ctwzip.bytemodel.levels import LEVELS
 from ctwzip.errors import InputError
-from ctwzip.readers import FileSymbols
 from ctwzip.symbols import Alphabet, Symbols, alphabet_labels, to_symbols
 from ctwzip.tree import ContextTree, choose_depth
 from ctwzip.tree.nodes import known_context
@@ -79,7 +78,8 @@ class SequenceClassifier:
             vocabulary = self._vocabulary(examples)
             trees = [self._tree(vocabulary, group) for group in groups.values()]
             self.model_, self._bits = CONTEXT_TREE, partial(_tree_bits, vocabulary, trees)
-        self.classes_ = np.array(classes, None if len({type(label) for label in classes}) == 1 else object)
+        alike = len({type(label) for label in classes}) == 1 and np.isscalar(classes[0])
+        self.classes_ = np.array(classes) if alike else np.fromiter(classes, object)
         return self
 
     def code_lengths(self, examples: Iterable[Any] | Symbols) -> NDArray[np.float64]:
@@ -158,12 +158,8 @@ def _listed(examples: Iterable[Any]) -> list[Any]:
     return listed
 
 
-def _is_bytes(example: Any) -> bool:
-    return isinstance(example, _BYTES) or (isinstance(example, FileSymbols) and example.format == "bytes")
-
-
 def _are_text_or_bytes(examples: Sequence[Any]) -> bool:
-    if any(map(_is_bytes, examples)):
+    if any(map(is_bytes, examples)):
         return True
     if not all(isinstance(example, str) for example in examples):
         return False

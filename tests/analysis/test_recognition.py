@@ -42,6 +42,12 @@ def test_reads_may_have_gaps_another_case_and_new_symbols():
     assert classifier.predict(["acgtNNacgt", "ATGCA!TGCATGC"]).tolist() == [1, 2]
 
 
+def test_a_label_may_be_a_tuple():
+    classifier = SequenceClassifier().fit(["ab" * 50, "aabb" * 25], [("a", 1), ("a", 2)])
+    assert classifier.predict(["abab"]).tolist() == [("a", 1)]
+    assert classifier.score(["abbaabba"], [("a", 2)]) == 1
+
+
 def test_prose_and_bytes_take_the_byte_model():
     english = "the quick brown fox jumps over the lazy dog, and then the dog runs off with the fox. "
     german = "zwölf Boxkämpfer jagen Viktor quer über den großen Sylter Deich, und dann sind sie müde. "

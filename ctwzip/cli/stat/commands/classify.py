@@ -31,7 +31,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a file of one class, or a folder of them; the label is by default its name (repeat for each)",
     )
     add("--whole", action="store_true", help="one answer for each file, even one of several sequences")
-    add("--level", type=int, choices=range(1, 10), default=6, metavar="1-9", help="of the byte model")
+    add(
+        "--level",
+        type=int,
+        choices=range(1, 10),
+        default=6,
+        metavar="1-9",
+        help="the byte model's compression level (default: 6)",
+    )
     arguments.add_model_options(parser)
     arguments.add_input_options(parser, file=False)
 
@@ -67,7 +74,7 @@ def run(options: Namespace) -> Report:
                     "sequence": index + 1 if len(bits) > 1 else None,
                     "label": classes[row.argmin()] if row.any() else None,
                     "probability": chances[index].max(),
-                    "margin": ranked[index, 1] - ranked[index, 0],
+                    "bits_ahead": ranked[index, 1] - ranked[index, 0],
                     "probabilities": chances[index],
                     "bits": row,
                 }
@@ -76,7 +83,7 @@ def run(options: Namespace) -> Report:
             advance(1)
 
     shown = {"file": "File", "sequence": "Sequence", "label": "Class", "probability": "Probability"}
-    shown |= {"margin": "Bits ahead"}
+    shown |= {"bits_ahead": "Bits ahead"}
     if len(results) == len(items):
         del shown["sequence"]
     rows = ([result[key] for key in shown] for result in results)
