@@ -1,9 +1,9 @@
-"""The accuracy and the speed of change points, anomalies, recognition, causality and filtering."""
+"""The accuracy of change points, anomalies, recognition, causality and filtering."""
 
 import argparse
 from importlib import import_module
 
-PARTS = ("changes", "anomalies", "recognition", "causality", "filtering", "timing")
+PARTS = ("changes", "anomalies", "recognition", "causality", "filtering")
 
 
 def main(arguments: list[str]) -> None:
