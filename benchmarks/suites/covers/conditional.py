@@ -14,7 +14,7 @@ from corpora.densities import Floats, Source
 from ctwzip.covers import CoverConditionalDensity, CoverDensity, CoverForecaster, CoverRegressor
 
 TUNED = sources.SINE, sources.NOISY_SINE, sources.CONDITIONAL_RING
-UNTUNED = sources.SKEWED, sources.STEP
+OTHERS = sources.SKEWED, sources.STEP
 SEEDS = range(10, 15)
 
 
@@ -39,7 +39,7 @@ def _losses(source: Source, test: Floats) -> list[str]:
 
 
 def densities() -> None:
-    losses = [_losses(source, source.sample(2000, seed=20)) for source in TUNED + UNTUNED]
+    losses = [_losses(source, source.sample(2000, seed=20)) for source in TUNED + OTHERS]
     print_table(["1,000 rows, mean of 5 samples", "Covers", "Joint ÷ marginal"], losses)
 
 
@@ -76,7 +76,7 @@ def coverage() -> None:
 
     table = []
     for name, sample in [
-        *((source.name, source.sample) for source in TUNED + UNTUNED),
+        *((source.name, source.sample) for source in TUNED + OTHERS),
         ("Friedman 1", friedman),
     ]:
         test = sample(5000, 20)
