@@ -41,6 +41,11 @@ class Primed:
         settings = replace(plain_settings(Content("binary"), LEVELS[level], len(data)), streams=1, skip=0)
         self._machine, self._learnt, self._lock = Machine(settings, len(data)), len(data), Lock()
         self._machine.encode(data, Encoder())
+        self._arguments = [data], level
+
+    def __reduce__(self) -> tuple[type["Primed"], tuple[object, ...]]:
+        """A pickle holds the examples, which are far smaller than the tables."""
+        return Primed, self._arguments
 
     def code_length(self, data: NDArray[np.uint8]) -> float:
         """In bits."""

@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -70,4 +71,4 @@ def test_scoring_leaves_a_primed_model_unchanged(make):
     like, unlike = make("text", 1000, seed=1), make("x86", 3000)
     first = primed.code_length(like)
     assert primed.code_length(unlike) / len(unlike) > 2 * first / len(like)
-    assert primed.code_length(like) == first
+    assert primed.code_length(like) == first == pickle.loads(pickle.dumps(primed)).code_length(like)

@@ -7,16 +7,14 @@ from pathlib import Path
 
 from benchmarks.measure import print_table, run, timed
 from benchmarks.suites.compress.contenders import RoundTripError, ctwzip_at, round_trip
+from corpora.generators import GENERATORS
 
 _CTWZIP = [sys.executable, "-m", "ctwzip"]
 _SMALL_INPUTS, _SMALL_SIZE = 10_000, 1000
 
 
 def _generated(folder: Path, name: str, size: int) -> Path:
-    """Made in another process: a child's peak memory is never reported below that of this one."""
-    script = "import sys, corpora.generators as g; sys.stdout.buffer.write(g.GENERATORS[{!r}]({}, 99))"
-    with (folder / name).open("wb") as file:
-        run([sys.executable, "-c", script.format(name, size)], stdout=file)
+    (folder / name).write_bytes(GENERATORS[name](size, 99))
     return folder / name
 
 
@@ -86,5 +84,4 @@ def small_inputs(folder: Path, level: int) -> None:
     print_table([f"{_SMALL_INPUTS:,} inputs of {_SMALL_SIZE:,} bytes", "Compress s", "Decompress s"], rows)
 
 
-# The last one loads the model into this process, which would raise the peak memory of any after it.
 SCENARIOS = {"threads": threads, "start-up": start_up, "random": random_data, "small": small_inputs}
