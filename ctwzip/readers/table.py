@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from io import StringIO
 from itertools import chain, islice
@@ -12,8 +13,8 @@ from numpy.typing import NDArray
 
 from ctwzip.binning import Bins
 from ctwzip.errors import InputError
-from ctwzip.readers.batches import Batch, cut_columns, pieces_of
-from ctwzip.readers.cells import LabelCells, NumberCells
+from ctwzip.readers.batches import Batch, cut_columns, distinct, pieces_of
+from ctwzip.readers.cells import LabelCells, NumberCells, looks_numeric
 from ctwzip.readers.layout import SEPARATORS, check_separator, find_layout, name_key, split_rows
 from ctwzip.readers.source import File, Source, lines_of, load, naming
 from ctwzip.symbols import Alphabet, Symbols, to_symbols
@@ -99,6 +100,17 @@ class Table:
         with naming(self.name):
             empty = [NumberCells(partial(self._place, index), missing) for index in indices]
             return np.column_stack([cells.result() for cells in self._gather(indices, empty)])
+
+    def holds_numbers(self, column: Column) -> bool:
+        """Whether a column holds numbers, rather than labels or nothing. A mix of the two is an error."""
+        try:
+            return not np.isnan(self.numbers([column])).all()
+        except InputError:
+            with suppress(InputError, StopIteration):
+                first_texts, _ = distinct(next(self._batches([self.index(column)]))[0])
+                if not any(map(looks_numeric, first_texts)):
+                    return False
+            raise
 
     def symbols(
         self,

@@ -89,6 +89,13 @@ def test_ambiguous_or_bad_tables_are_refused(text, column, cause):
         read_table(io.StringIO(text), [column]).numbers([column])
 
 
+def test_a_column_holds_numbers_or_not_and_a_mix_is_refused():
+    table = read_table(io.StringIO("n,word,blank,mixed\n1,a,,1\n,b,,oops\n3,a,,2\n"), ["n"])
+    assert [table.holds_numbers(name) for name in ("n", "word", "blank")] == [True, False, False]
+    with pytest.raises(InputError, match="line 3, column 'mixed'"):
+        table.holds_numbers("mixed")
+
+
 def test_another_encoding_is_named():
     with pytest.raises(InputError, match="UTF-8"):
         read_table(io.BytesIO(CLEAN.encode("utf-16")))

@@ -18,8 +18,6 @@ from ctwzip.cli.stat.report import Block, Report, facts, listing, table
 from ctwzip.errors import InputError
 from ctwzip.plot.density import Floats, plot_curve, plot_surface, span
 from ctwzip.readers import Table, read_table
-from ctwzip.readers.batches import distinct
-from ctwzip.readers.cells import looks_numeric
 from ctwzip.readers.source import naming
 
 if TYPE_CHECKING:
@@ -126,26 +124,16 @@ def _point(text: str) -> list[float]:
 
 
 def _other_columns(source: Table, given: list[int]) -> list[int]:
-    found = [
-        index for index in range(len(source.names)) if index not in given and _has_numbers(source, index)
-    ]
+    others = [index for index in range(len(source.names)) if index not in given]
+    try:
+        found = [index for index in others if source.holds_numbers(index + 1)]
+    except InputError as error:
+        raise InputError(f"{error}; or choose the columns with --column") from None
     if not found:
         raise InputError(
             f"{source.name}: no {'other ' * bool(given)}column holds numbers: {source.listing()}"
         )
     return found
-
-
-def _has_numbers(source: Table, index: int) -> bool:
-    """Whether a column holds numbers, rather than labels or nothing. A mix of the two is an error."""
-    try:
-        return not np.isnan(source.numbers([index + 1])).all()
-    except InputError as error:
-        with suppress(InputError, StopIteration):
-            first_texts, _ = distinct(next(source._batches([index]))[0])
-            if not any(map(looks_numeric, first_texts)):
-                return False
-        raise InputError(f"{error}; or choose the columns with --column") from None
 
 
 def _read(source: Table, chosen: list[int], given: int, seed: int) -> tuple[_Columns, int]:
