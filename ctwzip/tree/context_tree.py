@@ -104,7 +104,7 @@ class ContextTree:
 
     @property
     def state(self) -> GrowingTree:
-        """The arrays, for algorithms that build on them: `tree`, `prior`, `scores` and `order`."""
+        """Not public. The arrays that other algorithms build on: `tree`, `prior`, `scores` and `order`."""
         if self._state is None:
             raise InputError("the tree has no alphabet yet: fit it, or state the alphabet")
         return self._state
@@ -236,6 +236,7 @@ class ContextTree:
         return FittedTree(paths, self._alphabet, state.tree, state.prior, state.scores, laws)
 
     def copy(self) -> Self:
+        """A tree that learns apart from this one."""
         twin = copy.copy(self)
         twin._state = None if self._state is None else self._state.copy()
         return twin
@@ -260,10 +261,12 @@ class ContextTree:
         return tree
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `to_bytes()` to a file, in place of any that is there."""
         saving.replace_file(path, self.to_bytes())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
+        """The tree that `save` wrote. Raises `FormatError` for any other file."""
         return cls.from_bytes(pathlib.Path(path).read_bytes())
 
     def __repr__(self) -> str:

@@ -28,7 +28,7 @@ def choose_depth(
 
     The deep tree has depth 256, or less if that would leave over a quarter of the data as context only. It
     deepens while its last levels still gain and half the data is scored. Long data is judged by a sample,
-    and gets a margin. `tick` is called between steps.
+    and gets a margin. No depth above `limit` is tried. `tick`, which is not public, is called between steps.
 
     >>> choose_depth("aab" * 100)
     2

@@ -124,6 +124,7 @@ class TreeModel:
         return {"alphabet": labels, "leaves": leaves}
 
     def to_json(self) -> str:
+        """The text that `from_json` reads."""
         return json.dumps(self.to_dict())
 
     @staticmethod

@@ -101,6 +101,7 @@ class AnomalyDetector:
         return self.stream().update(data).surprisal
 
     def detect(self, data: Any) -> Anomalies:
+        """The flagged spans of `data`, with the surprisal of each value and each window."""
         monitor = self.stream()
         found = monitor.update(data)
         if np.isnan(found.window_surprisal).all():
