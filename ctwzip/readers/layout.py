@@ -153,5 +153,8 @@ def _is_header(row: Sequence[str], body: Sequence[list[str]]) -> bool:
 
 def _holds_units(row: Sequence[str], body: Sequence[list[str]]) -> bool:
     """Whether the row under a header has words, and no number, above the columns of numbers."""
-    above_numbers = [cell for cell, column in _columns(row, body) if _is_numeric(column)]
+    columns = list(_columns(row, body))
+    if any(cell in column for cell, column in columns):  # It shares a value with the data.
+        return False
+    above_numbers = [cell for cell, column in columns if _is_numeric(column)]
     return len(row) > 1 and not any(map(looks_numeric, above_numbers)) and not set(above_numbers) <= MISSING

@@ -257,3 +257,8 @@ def test_a_first_record_may_be_empty(read):
 )
 def test_writing_in_the_shape_of_a_sequence_is_bytes(read, text):
     assert read(text).format == "bytes"
+
+
+def test_a_first_row_with_a_slip_in_another_column_is_not_a_row_of_units(read):
+    rows = "".join(f"{place or '#REF!'},{word}\n" for place, word in enumerate(WORDS))
+    assert read(f"day,move\n{rows}", column="move").labels() == WORDS

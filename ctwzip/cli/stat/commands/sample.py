@@ -72,9 +72,11 @@ def _draw(tree: "ContextTree", options: Namespace) -> _Sample:
         models = tree.sample_trees(
             _DRAWS if options.n is None else options.n, options.seed, prior=options.prior
         )
-    law, seen = "prior" if options.prior else "posterior", Counter(model.leaves for model in models)
-    mass = min(sum({model.paths: getattr(model, law) for model in models}.values()), 1.0)
-    ranked = [(tree.model(leaves), count / len(models)) for leaves, count in seen.most_common(options.top)]
+    law, seen = "prior" if options.prior else "posterior", Counter(model.paths for model in models)
+    distinct = {model.paths: model for model in models}
+    mass = min(sum(getattr(model, law) for model in distinct.values()), 1.0)
+    commonest = seen.most_common(options.top)
+    ranked = [(tree.model(distinct[paths]), count / len(models)) for paths, count in commonest]
     data: dict[str, Any] = {"n": len(models), "n_models": len(seen), "mass": mass}
     if options.json:
         data["samples"] = [model.to_dict() for model in models]
