@@ -36,18 +36,9 @@ def step(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """A cached entry point that works in the arrays that it is given: it cannot allocate or return one."""
-    return _cached(function, _QuickCache, _nrt=False)
-
-
-def allocating_kernel(function: Function) -> Function:
-    """A cached entry point that may allocate and return arrays."""
-    return _cached(function, _SourceKeyedCache, _nrt=True)
-
-
-def _cached(function: Function, cache_type: type, **options: bool) -> Function:
-    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    dispatcher = numba.njit(**_OPTIONS, _nrt=False)(function)
     with suppress(RuntimeError):  # No folder is writable: compile in each process.
-        dispatcher._cache = cache_type(function)
+        dispatcher._cache = _SourceKeyedCache(function)
     return cast(Function, dispatcher)
 
 
@@ -60,7 +51,8 @@ class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
         self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, source_stamp=name)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        self._prepare(context)
+        # Not `context.refresh()`: it imports numba's library of implementations, which is most of start-up.
+        rtsys.initialize(context)
         with suppress(OSError):
             try:
                 return self._load_overload(signature, context)
@@ -71,16 +63,6 @@ class _SourceKeyedCache(caching.FunctionCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # A full disk costs the next run a compile, and this run nothing.
             super().save_overload(signature, compiled)
-
-    def _prepare(self, context: Any) -> None:
-        context.refresh()
-
-
-class _QuickCache(_SourceKeyedCache):
-    """Loads without first importing numba's whole library of implementations, which is most of start-up."""
-
-    def _prepare(self, context: Any) -> None:
-        rtsys.initialize(context)
 
 
 @cache

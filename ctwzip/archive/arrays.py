@@ -58,7 +58,11 @@ def decompress_symbols(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> NDArray[Any]:
-    """The array given to `compress_symbols`, with its dtype and shape. The options are `decompress`'s."""
+    """The array given to `compress_symbols`, with its dtype and shape. The options are `decompress`'s.
+
+    >>> decompress_symbols(compress_symbols([True, False, True])).tolist()
+    [True, False, True]
+    """
     first, *others = Scanner(io.BytesIO(byte_view(data))).headers()
     if first.array is None:
         raise FormatError("this holds bytes, not an array: decompress() reads it")

@@ -30,15 +30,6 @@ class Symbols:
     stated: bool = False  # Whether the alphabet was given, rather than found in the data.
     edges: tuple[float, ...] | None = None  # The bins that were used: pass them as `bins` to bin alike.
 
-    @classmethod
-    def of_codes(cls, codes: NDArray[np.integer], alphabet: Alphabet) -> "Symbols":
-        """One run of valid indices into `alphabet`, unchecked."""
-        labels = alphabet_labels(alphabet)
-        bounds = np.array([0, len(codes)] if len(codes) else [0], np.int64)
-        return cls(
-            np.asarray(codes, code_type(len(labels))), labels, bounds, bounds[:-1], (len(codes),), True
-        )
-
     def __len__(self) -> int:
         return len(self.codes)
 
