@@ -55,15 +55,18 @@ def print_corpus(corpus: str, trips: list[Trip], by_file: bool) -> None:
 def plot(trips: list[Trip], path: Path) -> None:
     """Total size against the speed of the slower direction, over all the files."""
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogLocator
 
     figure = Figure(figsize=(7, 4.5), layout="constrained")
     axes = figure.subplots()
     for name, total in _totals(trips).items():
         point = min(total.speeds()), total.compressed_size / 1e6
         axes.plot(*point, "o", color="tab:red" if name.startswith("ctwzip") else "tab:gray")
-        axes.annotate(name, point, xytext=(5, 4), textcoords="offset points", fontsize=8)
+        axes.annotate(name, point, xytext=(0, 6), textcoords="offset points", ha="center", fontsize=8)
     axes.set(xscale="log", xlabel="MB a CPU second, in the slower direction", ylabel="Compressed size, MB")
     axes.set_title(", ".join(dict.fromkeys(trip.corpus for trip in trips)))
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter("{x:g}")
     axes.margins(0.12)
     axes.grid(alpha=0.3)
     figure.savefig(path, dpi=150)
