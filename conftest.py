@@ -15,8 +15,8 @@ settings.load_profile("seeded")
 def public_data():
     """The folder that holds `corpora/` and `sequences/`. Tests that need it are skipped without it."""
     folder = os.environ.get("CTWZIP_CORPORA")
-    if not folder:
-        pytest.skip("CTWZIP_CORPORA does not name a folder of public data")
+    if not (folder and Path(folder, "sequences").is_dir()):
+        pytest.skip("CTWZIP_CORPORA does not name a folder with the public corpora and sequences")
     return Path(folder).resolve()
 
 
