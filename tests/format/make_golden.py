@@ -175,6 +175,14 @@ def saved_tree():
     return symbols.tobytes(), tree.to_bytes()
 
 
+def saved_binned_tree():
+    """Real values in two trials with a gap, and more bins than a byte holds. Its content is the values."""
+    values = np.arange(600) * 37 % 300 + 0.5
+    values[100] = np.nan
+    tree = ctwzip.ContextTree(2).fit([values[:400], values[400:]], bins=np.arange(301.0))
+    return values.astype("<f8").tobytes(), tree.to_bytes()
+
+
 MAKERS = {
     **{f"level-{n}.ctw": partial(compressed, generators.json_lines, 300, level=n) for n in range(1, 10)},
     "preset-text.ctw": partial(with_preset, "text", generators.xml_catalogue, 500),
@@ -207,6 +215,7 @@ MAKERS = {
     "large-runs.ctw": partial(compressed, generators.long_runs, 1_000_000, level=1),
     "large-exact.ctw": partial(compressed, generators.fasta, 40_000, model="exact"),
     "saved.tree": saved_tree,
+    "binned.tree": saved_binned_tree,
 }
 
 

@@ -75,6 +75,13 @@ def test_the_saved_tree_is_as_specified_and_loads():
     assert loaded.log_evidence == pytest.approx(refitted.log_evidence, rel=1e-12)
 
 
+def test_a_saved_tree_keeps_its_bins_trials_and_gaps():
+    loaded = ctwzip.ContextTree.load(GOLDEN / "binned.tree")
+    assert (len(loaded.alphabet), loaded.missing, loaded.n_scored) == (300, 1, 599 - 3 * 2)
+    loaded.update([0.5, 37.5])  # Each value is 37 above the one before, modulo 300.
+    assert np.argmax(loaded.predict_proba()) == 74
+
+
 def test_no_preset_or_default_has_changed():
     """To retune a preset, add an entry with a new id, and a golden file that uses it."""
     assert description_digests() == MANIFEST["descriptions"]
