@@ -8,7 +8,7 @@ import ctwzip
 PACKAGE = Path(ctwzip.__file__).parent
 DOCS = Path(__file__).parent.parent / "docs"
 FLOORS = [
-    "jit lanes workers errors __version__",
+    "jit lanes workers ticks errors __version__",
     "coder symbols binning varints",
     "tree bytemodel covers",
     "archive",

@@ -15,6 +15,7 @@ from ctwzip.binning import Bins
 from ctwzip.errors import InputError, LimitError
 from ctwzip.readers import FileSymbols
 from ctwzip.symbols import Alphabet, Symbols, to_symbols
+from ctwzip.ticks import no_tick
 from ctwzip.tree import ContextTree, choose_depth, sampling
 from ctwzip.tree.checks import Seed, central_quantiles, check_count, generator
 from ctwzip.tree.prior import check_settings
@@ -263,7 +264,7 @@ def _require_recurrence(symbols: Symbols) -> None:
 def _byte_model_bits(symbols: Symbols, count: int, progress: Callable[[int], None] | None) -> float:
     """The byte model's code length for each of the first `count` symbols."""
     data = _as_bytes(_shuffled_runs(part(symbols, 0, count)), symbols.alphabet)
-    tick = progress and (lambda done: progress(done * count // len(data)))
+    tick = (lambda done: progress(done * count // len(data))) if progress else no_tick
     return bytemodel.code_length(data, tick=tick) / count
 
 

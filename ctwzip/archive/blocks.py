@@ -4,8 +4,9 @@ from typing import NamedTuple
 from zlib import crc32
 
 from ctwzip.archive.layout import ESCAPED_MAGIC, MAGIC, Coding, Kind
-from ctwzip.archive.models import Model, Tick, model_for_reading
+from ctwzip.archive.models import Model, model_for_reading
 from ctwzip.errors import FormatError
+from ctwzip.ticks import Tick
 
 
 class Coded(NamedTuple):

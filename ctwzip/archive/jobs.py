@@ -7,8 +7,9 @@ from concurrent.futures import CancelledError, Executor
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from ctwzip.archive.models import Model, Tick
+from ctwzip.archive.models import Model
 from ctwzip.errors import CtwzipError, FormatError
+from ctwzip.ticks import Tick
 from ctwzip.workers import Pipeline, worker_count
 
 Result = TypeVar("Result")

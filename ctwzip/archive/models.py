@@ -1,6 +1,5 @@
 """The one interface through which the container reaches its models."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Protocol
@@ -11,13 +10,11 @@ from numpy.typing import NDArray
 from ctwzip import bytemodel
 from ctwzip.archive.layout import MAX_BLOCK_SIZE, SYMBOL_WIDTHS, Coding, Kind
 from ctwzip.errors import InputError
+from ctwzip.ticks import Tick
 
 LEVELS = range(1, 10)
 DEFAULT_LEVEL = 6
 MODEL_NAMES = ("bytes", "exact")
-
-# A model calls this between slices of work with the count of further symbols done. It raises to cancel.
-Tick = Callable[[int], None]
 
 
 class Model(Protocol):

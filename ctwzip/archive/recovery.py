@@ -11,9 +11,10 @@ from zlib import crc32
 from ctwzip.archive.blocks import Coded, decode_block
 from ctwzip.archive.jobs import Jobs, Progress
 from ctwzip.archive.layout import MAX_HEADER_SIZE, SYNC, Header, Link, parse_header
-from ctwzip.archive.models import Tick, model_for_reading
+from ctwzip.archive.models import model_for_reading
 from ctwzip.archive.streams import BinaryFile, PathOrFile, opened, read_fully, write_fully
 from ctwzip.errors import FormatError
+from ctwzip.ticks import Tick
 
 _CHUNK_SIZE = 1 << 20
 # A gap is filled only up to this many bytes, plus so many for each byte of damage, lest a false offset fill

@@ -1,6 +1,5 @@
 """A byte model set up for one part of a block, and run over it in slices."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
@@ -17,8 +16,7 @@ from ctwzip.bytemodel.matching import FIRST_LENGTH_STATE, LENGTH_STEPS
 from ctwzip.bytemodel.settings import Settings
 from ctwzip.bytemodel.state import MARGIN, MODEL, STREAM, Model, Tables
 from ctwzip.coder import Decoder, Encoder
-
-Tick = Callable[[int], None] | None
+from ctwzip.ticks import Tick, no_tick
 
 _TURNS_A_SLICE = 1 << 16
 _ECHO = 4096  # Two bits of log-odds.
@@ -58,11 +56,11 @@ class Machine:
         )
         self._tables.vectors[: len(head)] = head
 
-    def encode(self, data: NDArray[np.uint8], encoder: Encoder, tick: Tick = None, start: int = 0) -> None:
+    def encode(self, data: NDArray[np.uint8], encoder: Encoder, tick: Tick = no_tick, start: int = 0) -> None:
         """Code `data`, which stands `start` bytes into the room."""
         self._run(read_only(data), start, len(data), encoder, tick)
 
-    def decode(self, length: int, decoder: Decoder, tick: Tick = None) -> NDArray[np.uint8]:
+    def decode(self, length: int, decoder: Decoder, tick: Tick = no_tick) -> NDArray[np.uint8]:
         self._run(_NO_DATA, 0, length, decoder, tick)
         return self._tables.seen[MARGIN : MARGIN + length]
 
@@ -91,8 +89,7 @@ class Machine:
                 self._model, streams, self._tables, data, coder.channel, _TURNS_A_SLICE // len(streams)
             )
             coder.drain()
-            if tick:
-                tick(before - left)
+            tick(before - left)
 
 
 def read_only(data: NDArray[np.uint8]) -> NDArray[np.uint8]:

@@ -10,7 +10,7 @@ from ctwzip import varints
 from ctwzip.bytemodel.choosing import choose_settings
 from ctwzip.bytemodel.filters import apply_filter
 from ctwzip.bytemodel.levels import Level
-from ctwzip.bytemodel.machine import Machine, Tick, read_only
+from ctwzip.bytemodel.machine import Machine, read_only
 from ctwzip.bytemodel.repeats import Repeat, cut_repeats, find_repeats, paste_repeats
 from ctwzip.bytemodel.selfcheck import check_kernel
 from ctwzip.bytemodel.settings import read_settings, write_settings
@@ -18,6 +18,7 @@ from ctwzip.bytemodel.survey import NOISE, Content, survey
 from ctwzip.bytemodel.words import lengthen
 from ctwzip.coder import Decoder, Encoder
 from ctwzip.errors import FormatError
+from ctwzip.ticks import Tick
 
 # A payload's first byte is one of these, or else the first of the settings of its only part.
 _LAYOUT, _STORED = b"\0", b"\1"
@@ -30,8 +31,7 @@ def encode_block(data: NDArray[np.uint8], level: Level, tick: Tick) -> bytes:
     data = read_only(data)
     repeats = find_repeats(data, level.shortest_repeat)
     rest = read_only(cut_repeats(data, repeats))
-    if tick:
-        tick(len(data) - len(rest))
+    tick(len(data) - len(rest))
     runs = survey(rest)
     pieces: dict[Content, list[NDArray[np.uint8]]] = {}
     for content, length in runs:
@@ -67,8 +67,7 @@ def decode_block(payload: bytes, length: int, tick: Tick) -> NDArray[np.uint8]:
     for part, size in runs:
         pieces.append(parts[part][:size])
         parts[part] = parts[part][size:]
-    if tick:
-        tick(length - left)
+    tick(length - left)
     return paste_repeats(_joined(pieces), repeats)
 
 
@@ -93,15 +92,14 @@ def _encode_part(data: NDArray[np.uint8], content: Content, level: Level, tick: 
         coded = write_settings(settings) + encoder.finish()
         if len(coded) <= len(data):
             return coded
-    elif tick:
+    else:
         tick(len(data))
     return _STORED + data.tobytes()
 
 
 def _decode_part(reader: varints.Reader, length: int, tick: Tick) -> NDArray[np.uint8]:
     if reader.rest[:1] == _STORED:
-        if tick:
-            tick(length)
+        tick(length)
         return np.frombuffer(reader.take(1 + length)[1:], np.uint8)
     settings = read_settings(reader, length)
     dictionary = settings.dictionary
@@ -119,7 +117,6 @@ def _scaled(tick: Tick, filtered: int, length: int) -> Tick:
     def scaled(count: int) -> None:
         nonlocal done
         before, done = done, done + count
-        if tick:
-            tick(done * length // filtered - before * length // filtered)
+        tick(done * length // filtered - before * length // filtered)
 
     return scaled

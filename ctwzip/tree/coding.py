@@ -1,7 +1,6 @@
 """A block of symbols to a payload and back, by the exact tree. docs/exact-coding.md specifies the payload."""
 
 import zlib
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -12,6 +11,7 @@ from ctwzip import varints
 from ctwzip.coder import Decoder, Encoder
 from ctwzip.errors import CtwzipError, FormatError, LimitError
 from ctwzip.symbols import MAX_ALPHABET, to_symbols
+from ctwzip.ticks import Tick
 from ctwzip.tree.coding_kernel import Halving, code_some
 from ctwzip.tree.depth import choose_depth
 from ctwzip.tree.learner import Learner
@@ -21,7 +21,6 @@ from ctwzip.tree.prior import check_settings, make_prior
 BLOCK_SYMBOLS = 1 << 22
 MEMORY_NEEDED = 1_300_000_000  # Bytes for one block at worst, in either direction.
 
-Tick = Callable[[int], object]
 
 _ENTRY_LIMIT = 16 * BLOCK_SYMBOLS
 _DEEPEST_CHOSEN = 1024  # Coding time grows with the depth.

@@ -12,6 +12,7 @@ from ctwzip.archive.blocks import encode_block
 from ctwzip.archive.jobs import Jobs
 from ctwzip.archive.layout import Coding, Kind, pack_header, parse_header
 from ctwzip.archive.models import DEFAULT_LEVEL, LEVELS, ByteModel, ExactTree, model_for_reading
+from ctwzip.ticks import no_tick
 
 
 def expected_memory(level):
@@ -37,7 +38,9 @@ def test_fewer_blocks_run_at_once_when_a_later_one_needs_more_memory(monkeypatch
 
 def test_a_stream_may_pass_4_gib():
     model, blob, link = ByteModel(1), b"", None
-    zeros, end = (encode_block(content, model, None) for content in (bytearray(1 << 23), bytearray(b"end")))
+    zeros, end = (
+        encode_block(content, model, no_tick) for content in (bytearray(1 << 23), bytearray(b"end"))
+    )
     for block in [zeros] * 513 + [end]:
         header = pack_header(block.coding, block is end, link)
         blob, link = blob + header + block.payload, parse_header(header).next_link
